@@ -1,0 +1,37 @@
+"""Packaging. The top-level `shims/` folder is installed as `tf1compat.shims`."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+SHIMS = ["tf1compat.shims", *(f"tf1compat.shims.{name}" for name in find_packages("shims"))]
+
+setup(
+    name="tf1compat",
+    version="0.1.0",
+    description="Run TensorFlow 1 queue-runner code on today's TensorFlow, on tf.data.",
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.10",
+    packages=find_packages(include=["tf1compat", "tf1compat.*"]) + SHIMS,
+    package_dir={"tf1compat": "tf1compat", "tf1compat.shims": "shims"},
+    package_data={"tf1compat": ["py.typed"]},
+    install_requires=[
+        "tensorflow>=2.16",
+        "tf-keras>=2.16",
+        "tf-slim>=1.1",
+        "fissix>=24.4",
+        "libcst>=1.1",
+        "numpy",
+        "packaging",
+        "pillow",
+        "rich",
+        "tensorboard",
+    ],
+    extras_require={"test": ["pytest", "hypothesis", "ipython", "matplotlib", "scipy"]},
+    entry_points={
+        "console_scripts": ["tf1compat = tf1compat._cli:main"],
+        "pytest11": ["tf1compat = tf1compat._pytest_plugin"],
+    },
+)

@@ -1,0 +1,53 @@
+"""The user's choices for this process."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+ENGINES = ("data", "queues")
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """See `tf1compat.install` for the meaning of each field."""
+
+    engine: str = "data"
+    strict: bool = False
+    optimize: bool = True
+    service: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise ValueError(f"engine must be 'data' or 'queues', not {self.engine!r}")
+        if self.engine == "queues" and (self.strict or self.service):
+            option = "strict" if self.strict else "service"
+            raise ValueError(f"{option} applies to the 'data' engine, not to 'queues'")
+
+
+_current = Settings()
+
+
+def current() -> Settings:
+    """The settings that apply to runners started from now on."""
+    return _current
+
+
+def update(**changes: Any) -> None:
+    """Changes the named settings and keeps the rest."""
+    global _current
+    _current = dataclasses.replace(_current, **changes)
+
+
+@contextlib.contextmanager
+def override(**changes: Any) -> Iterator[None]:
+    """Changes the named settings for the length of a `with` block."""
+    global _current
+    before = _current
+    update(**changes)
+    try:
+        yield
+    finally:
+        _current = before
