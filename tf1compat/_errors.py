@@ -7,3 +7,7 @@ class UnsupportedPipelineError(RuntimeError):
 
 class UsageError(Exception):
     """A mistake on the command line or in the installation, shown as one line."""
+
+
+class StopScript(BaseException):
+    """Ends a script early, past its own `except Exception` clauses."""
