@@ -1,0 +1,52 @@
+"""Tells old code from today's libraries, by the package that a call comes from."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+
+# These get the TF2 API from `import tensorflow`.
+TF2_LIBRARIES = frozenset({
+    "apache_beam", "datasets", "jax", "keras", "keras_cv", "keras_hub", "keras_nlp", "keras_tuner",
+    "mlflow", "tensorboard", "tensorboard_plugin_profile", "tensorflow", "tensorflow_addons",
+    "tensorflow_data_validation", "tensorflow_datasets", "tensorflow_decision_forests",
+    "tensorflow_estimator", "tensorflow_hub", "tensorflow_io", "tensorflow_io_gcs_filesystem",
+    "tensorflow_metadata", "tensorflow_model_analysis", "tensorflow_model_optimization",
+    "tensorflow_probability", "tensorflow_ranking", "tensorflow_recommenders", "tensorflow_serving",
+    "tensorflow_text", "tensorflow_transform", "tf2onnx", "tf_agents", "tf_keras", "tfx", "tfx_bsl",
+    "transformers", "wandb",
+})  # fmt: skip
+
+# These probe for removed names to learn which NumPy or Pillow they have, so they see no shim.
+SCIENCE_LIBRARIES = frozenset({
+    "PIL", "cv2", "dask", "h5py", "imageio", "matplotlib", "numba", "numpy", "pandas", "pyarrow",
+    "scipy", "seaborn", "skimage", "sklearn", "torch", "xarray",
+})  # fmt: skip
+
+# These ask on another module's behalf.
+_GO_BETWEENS = (
+    "importlib",
+    "_frozen_importlib",
+    "tensorflow.python.util.module_wrapper",
+    "wrapt.importer",
+    *(f"{__package__}.{name}" for name in ("_callers", "_facade", "_importer", "_lazy")),
+)
+
+
+def package() -> str:
+    """The top-level package of the code that is asking for a name."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        module = frame.f_globals.get("__name__") or ""
+        if not module.startswith(_GO_BETWEENS):
+            return module.partition(".")[0]
+        frame = frame.f_back
+    return ""
+
+
+def is_users_code() -> bool:
+    """Whether the code that is asking is the user's to migrate."""
+    asker = package()
+    return not (
+        asker in TF2_LIBRARIES or asker in SCIENCE_LIBRARIES or asker in ("tf1compat", "tf_slim")
+    )
