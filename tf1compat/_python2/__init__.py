@@ -1,0 +1,12 @@
+"""Runs the user's Python 2 modules on Python 3, translating them in memory.
+
+    source ──► syntax ──► Python 3 tree ──► semantics ──► code, run with Python 2's builtins
+
+`importer` applies that to each module of the user's. Translated code calls `operations` where
+the meaning depends on a value's type, and sees the standard library through `stdlib`.
+"""
+
+from tf1compat._python2.diagnosis import suggest_flag
+from tf1compat._python2.importer import Python2Loader, install
+
+__all__ = ["Python2Loader", "install", "suggest_flag"]

@@ -1,0 +1,110 @@
+"""Rewrites the constructs that both Pythons accept, but understand differently."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1compat._python2 import operations, syntax
+
+# The builtin through which translated code reaches `operations`.
+OPERATIONS = "__python2__"
+
+_PY_FUNCS = ("py_func", "numpy_function")
+_RENAMED_SPECIAL_METHODS = {"next": "__next__", "__nonzero__": "__bool__"}
+
+
+def rewrite(tree: ast.Module) -> ast.Module:
+    """Gives the tree Python 2's meaning. Every new node takes the line of the one it replaces."""
+    if "division" not in syntax.future_features(tree):
+        tree = _Division().visit(tree)
+    for transformer in (_Methods(), _PyFuncs(), _Classes()):
+        tree = transformer.visit(tree)
+    return ast.fix_missing_locations(tree)
+
+
+class _Division(ast.NodeTransformer):
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.Div):
+            return node
+        return _call("divide", node.left, node.right, at=node)
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt | list[ast.stmt]:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.Div):
+            return node
+
+        # `f().x /= 2` and `f()[g()] /= 2` call f and g once, so their results get names.
+        target = node.target
+        parts = {
+            f"__python2_{field}__": field for field in ("value", "slice") if hasattr(target, field)
+        }
+        statements: list[ast.stmt] = []
+        for name, field in parts.items():
+            statements.append(ast.Assign([ast.Name(name, ast.Store())], getattr(target, field)))
+            setattr(target, field, ast.Name(name, ast.Load()))
+        dividend = type(target)(**{**dict(ast.iter_fields(target)), "ctx": ast.Load()})
+        quotient = _call("divide_in_place", dividend, node.value, at=node)
+        statements.append(ast.Assign([target], quotient))
+        statements.extend(ast.Delete([ast.Name(name, ast.Del())]) for name in parts)
+        return [ast.copy_location(statement, node) for statement in statements]
+
+
+class _Methods(ast.NodeTransformer):
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        self.generic_visit(node)
+        if node.attr in operations.OLD_ATTRIBUTES and isinstance(node.ctx, ast.Load):
+            return _call("attribute", node.value, ast.Constant(node.attr), at=node)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.func, ast.Attribute) and node.func.attr in ("items", "keys", "values"):
+            return _call("list_if_view", node, at=node)
+        return node
+
+
+class _PyFuncs(ast.NodeTransformer):
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        self.generic_visit(node)
+        if node.attr in _PY_FUNCS and isinstance(node.ctx, ast.Load):
+            return _call("passing_text", node, at=node)
+        return node
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if node.id in _PY_FUNCS and isinstance(node.ctx, ast.Load):
+            return _call("passing_text", node, at=node)
+        return node
+
+
+class _Classes(ast.NodeTransformer):
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.ClassDef:
+        self.generic_visit(node)
+        methods = {child.name for child in node.body if isinstance(child, ast.FunctionDef)}
+        assigned = {
+            target.id: child.value
+            for child in node.body
+            if isinstance(child, ast.Assign)
+            for target in child.targets
+            if isinstance(target, ast.Name)
+        }
+        defined = methods | assigned.keys()
+
+        if "__metaclass__" in assigned:
+            node.keywords.append(ast.keyword("metaclass", assigned["__metaclass__"]))
+        for old, new in _RENAMED_SPECIAL_METHODS.items():
+            if old in methods and new not in defined:
+                node.body.append(
+                    ast.Assign([ast.Name(new, ast.Store())], ast.Name(old, ast.Load()))
+                )
+        if "__eq__" in methods and "__hash__" not in defined:
+            node.decorator_list.append(_operation("keep_inherited_hash"))
+        return node
+
+
+def _operation(name: str) -> ast.expr:
+    return ast.Attribute(ast.Name(OPERATIONS, ast.Load()), name, ast.Load())
+
+
+def _call(operation: str, *arguments: ast.expr, at: ast.AST) -> ast.expr:
+    return ast.copy_location(ast.Call(_operation(operation), list(arguments), []), at)
