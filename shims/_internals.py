@@ -26,3 +26,10 @@ def drop_keras_loader(module: ModuleType, name: str) -> None:
         with contextlib.suppress(KeyError):
             delattr(module, name)
         module.__all__.append(name)
+
+
+def lookup_ops() -> ModuleType:
+    """The vocabulary tables, which have no public name."""
+    from tensorflow.python.ops import lookup_ops
+
+    return lookup_ops

@@ -48,7 +48,8 @@ class MadePackage(ModuleType):
             super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
-        names = {name for source in self._sources for name in dir(resolve(source))}
+        sources = map(resolve, self._sources)
+        names = {name for source in sources for name in getattr(source, "__all__", dir(source))}
         for full_name in _tables.by_name():
             owner, _, name = full_name.rpartition(".")
             if owner == self.__name__ and is_supplied(full_name):

@@ -1,5 +1,35 @@
 """Drops the warnings that tell a TF1 script not to be one."""
 
+from __future__ import annotations
+
+import logging
+import re
+import warnings
+
+# TensorFlow's decorators name the module of the deprecated thing, so a user's own still warns.
+_LOGGED = re.compile(
+    r"From .*: .* \(from (tensorflow|tensorflow_estimator|tf_keras|tf_slim)\.[\w.]+\)"
+    r"( with .*)? is deprecated"
+    r"|From .*: The name tf\.[\w.]+ is deprecated"
+    r"|Please fix your imports\. Module tensorflow\."
+    r"|`tf\.nn\.rnn_cell\.\w+` is deprecated"
+)
+_WARNED = (
+    r"`(tf\.layers|tf\.nn\.rnn_cell|layer)\.\w+` is deprecated",
+    r"scipy\.misc is deprecated",
+)
+
 
 def silence_deprecations() -> None:
-    """Installs the filters."""
+    """Filters TensorFlow's log and Python's warnings."""
+    logging.getLogger("tensorflow").addFilter(_is_news)
+    for message in _WARNED:
+        warnings.filterwarnings("ignore", message)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    # The template is checked first: formatting a script's own message could raise.
+    is_candidate = record.levelno == logging.WARNING and re.search(
+        "is deprecated|Please fix your imports", str(record.msg)
+    )
+    return not (is_candidate and _LOGGED.match(record.getMessage()))

@@ -1,16 +1,25 @@
-"""Public names of TF 1.15 that `tf.compat.v1` has lost or changed."""
+"""Public names of TF 1.15, outside `tf.contrib`, that `tf.compat.v1` has lost or changed."""
 
-from .._kinds import Alias, Wrap
+from .._kinds import Alias, Gone, Package, Wrap
 
 _KERAS = "tf_keras.api._v1.keras"
+_LEGACY = f"{_KERAS}.__internal__.legacy"
 
 SHIMS = (
-    Alias("tensorflow.keras", _KERAS, "tf_keras"),
-    Alias("tensorflow.layers", f"{_KERAS}.__internal__.legacy.layers", "tf.keras.layers"),
-    Alias(
-        "tensorflow.nn.rnn_cell",
-        f"{_KERAS}.__internal__.legacy.rnn_cell",
-        "the cells of tf.keras.layers",
-    ),
+    Alias("tensorflow.keras", _KERAS, "keras, or tf_keras in graph mode"),
+    Alias("tensorflow.layers", f"{_LEGACY}.layers", "tf.keras.layers"),
+    Alias("tensorflow.nn.rnn_cell", f"{_LEGACY}.rnn_cell", "the cells of tf.keras.layers"),
     Wrap("tensorflow.name_scope", "._name_scope:accept_values_second", "tf.name_scope(name)"),
+    Alias(
+        "tensorflow.pywrap_tensorflow",
+        "tensorflow.python.pywrap_tensorflow",
+        "tf.train.load_checkpoint",
+    ),
+    Package("tensorflow.examples", (), "tensorflow_datasets or keras.datasets"),
+    Alias("tensorflow.examples.tutorials.mnist.input_data", "._mnist", "keras.datasets.mnist"),
+    Gone("tensorflow.config.experimental_list_devices", "tf.config.list_logical_devices"),
+    *(
+        Gone(f"tensorflow.data.experimental.{name}", "the TensorFlow Profiler")
+        for name in ("StatsAggregator", "StatsOptions", "bytes_produced_stats", "latency_stats")
+    ),
 )

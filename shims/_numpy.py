@@ -1,0 +1,93 @@
+"""NumPy names that have no exact successor."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import gc
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _usage
+
+NINF = -np.inf
+NZERO = -0.0
+PZERO = 0.0
+
+sctypes = {
+    "int": [np.int8, np.int16, np.int32, np.int64],
+    "uint": [np.uint8, np.uint16, np.uint32, np.uint64],
+    "float": [np.float16, np.float32, np.float64, np.longdouble],
+    "complex": [np.complex64, np.complex128, np.clongdouble],
+    "others": [bool, object, bytes, str, np.void],
+}
+
+
+class _Casts:
+    def __getitem__(self, dtype: DTypeLike) -> Callable[[ArrayLike], np.ndarray]:
+        return lambda values: np.asarray(values).astype(dtype)
+
+
+cast = _Casts()
+
+
+def alen(a: ArrayLike) -> int:
+    """The length of the first axis; 1 for a scalar."""
+    return len(np.atleast_1d(a))
+
+
+def asfarray(a: ArrayLike, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """`a` as floats. A `dtype` that is neither float nor complex means float64."""
+    return np.asarray(a, dtype if np.issubdtype(dtype, np.inexact) else np.float64)
+
+
+def asscalar(a: np.ndarray) -> Any:
+    """The only element of `a`, as a Python value."""
+    return a.item()
+
+
+def in1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False, invert: bool = False) -> Any:
+    """`isin`, flattened."""
+    return np.isin(ar1, ar2, assume_unique=assume_unique, invert=invert).ravel()
+
+
+def msort(a: ArrayLike) -> np.ndarray:
+    """A copy, sorted along the first axis."""
+    return np.sort(a, axis=0)
+
+
+def accept_binary(stock: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    """A `fromstring` that reads raw bytes when there is no separator."""
+
+    @functools.wraps(stock)
+    def fromstring(
+        string: Any, dtype: DTypeLike = float, count: int = -1, sep: str = "", **options: Any
+    ) -> np.ndarray:
+        if sep:
+            return stock(string, dtype, count, sep=sep, **options)
+        _usage.record("numpy.fromstring")
+        data = string.encode() if isinstance(string, str) else string
+        # A copy, because scripts write to the result.
+        return np.frombuffer(data, dtype, count, **options).copy()
+
+    return fromstring
+
+
+def add_tostring() -> None:
+    """Gives arrays and scalars their `tostring` method back."""
+
+    def tostring(self: np.ndarray, order: Any = "C") -> bytes:
+        """The old name of `tobytes`."""
+        _usage.record("numpy.ndarray.tostring")
+        return self.tobytes(order=order)
+
+    for cls in np.ndarray, np.generic:
+        if not hasattr(cls, "tostring"):
+            # C types refuse `setattr`, so write to the dictionary behind the read-only view and
+            # then clear the interpreter's method cache.
+            (attributes,) = gc.get_referents(vars(cls))
+            attributes["tostring"] = tostring
+            ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))(cls)
