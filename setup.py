@@ -21,6 +21,7 @@ setup(
         "tensorflow>=2.16",
         "tf-keras>=2.16",
         "tf-slim>=1.1",
+        "tensorflow-estimator==2.15.0",
         "fissix>=24.4",
         "libcst>=1.1",
         "numpy",

@@ -106,7 +106,7 @@ def list_if_view(value: Any) -> Any:
 
 def keep_inherited_hash(cls: type) -> type:
     """Undoes Python 3's rule that a class with `__eq__` but no `__hash__` is unhashable."""
-    cls.__hash__ = cls.__mro__[1].__hash__  # type: ignore[method-assign, assignment]
+    cls.__hash__ = cls.__mro__[1].__hash__  # type: ignore[method-assign]
     return cls
 
 

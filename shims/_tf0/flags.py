@@ -1,0 +1,120 @@
+"""`tf.flags` from the time when it was a thin layer over `argparse`, before TF 1.5."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from types import CodeType
+from typing import Any
+
+import tensorflow.compat.v1 as tf
+from absl import flags
+
+from .. import _usage
+
+_FLAG_ATTRIBUTES = {"_value", "default", "help", "present", "value"}
+_LIBRARIES = ("absl", "tensorflow")
+
+
+class _Values(dict):
+    """The values of the script's own flags. Setting an item sets the flag."""
+
+    def __init__(self) -> None:
+        _usage.record("tensorflow.flags.FLAGS")
+        by_module = flags.FLAGS.flags_by_module_dict()
+        super().__init__(
+            (flag.name, flag.value)
+            for module, defined in by_module.items()
+            if module.partition(".")[0] not in _LIBRARIES
+            for flag in defined
+        )
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        super().__setitem__(name, value)
+        setattr(tf.flags.FLAGS, name, value)
+
+    def __reduce__(self) -> tuple:
+        return dict, (dict(self),)  # A copy or a pickle is just the values.
+
+
+def patch_flags() -> None:
+    """`FLAGS.__flags`, `FLAGS._parse_flags()`, and assignment to a flag that nobody defined."""
+    wrapper: Any = type(tf.flags.FLAGS)
+    stock_get, stock_set = wrapper.__getattribute__, wrapper.__setattr__
+
+    def get(self: Any, name: str) -> Any:
+        if name == "_parse_flags":
+            return _parse_flags
+        if name == "__parsed":
+            return flags.FLAGS.is_parsed()
+        if name == "__flags" and not _reads_flag_objects(sys._getframe(1).f_code):
+            if not flags.FLAGS.is_parsed():
+                _parse_flags()
+            return _Values()
+        if name == "__dict__" and sys._getframe(1).f_globals is not stock_get.__globals__:
+            return {
+                **stock_get(self, name),
+                "__flags": _Values(),
+                "__parsed": get(self, "__parsed"),
+            }
+        return stock_get(self, name)
+
+    def set_(self: Any, name: str, value: Any) -> None:
+        if name not in flags.FLAGS:
+            _usage.record("tensorflow.flags.FLAGS")
+            flags.DEFINE_string(name, None, "Set by the script.")
+        stock_set(self, name, value)
+
+    wrapper.__getattribute__, wrapper.__setattr__ = get, set_
+
+
+def _parse_flags(args: Sequence[str] | None = None) -> list[str]:
+    """Parses the known flags, and returns the other arguments."""
+    _usage.record("tensorflow.flags.FLAGS")
+    argv = sys.argv if args is None else [sys.argv[0], *args]
+    return flags.FLAGS(argv, known_only=True)[1:]
+
+
+@functools.cache
+def _reads_flag_objects(code: CodeType) -> bool:
+    """Whether the code expects TF 1.15's `__flags`, which held Flag objects and not their values.
+
+    No object can pass for both (None and True take no attributes), so this looks for the `.value`
+    that the later kind of code cannot do without.
+    """
+    nested = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return any(map(_reads_flag_objects, nested)) or any(
+        step.opname.endswith("_ATTR") and step.argval in _FLAG_ATTRIBUTES
+        for step in dis.get_instructions(code)
+    )
+
+
+def accept_any_default(name: str, stock: Callable) -> Callable:
+    """A `DEFINE_` function whose default may be of another type, like `np.inf` for an integer."""
+
+    @functools.wraps(stock)
+    def define(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return stock(*args, **kwargs)
+        except flags.IllegalFlagValueError:
+            if len(args) < 2 or kwargs.keys() - {"help", "docstring"}:
+                raise  # Bounds and the like came with absl, and so did the check.
+        _usage.record(f"tensorflow.flags.{name}")
+        flag_name, default, *rest = args
+        holder = stock(flag_name, None, *rest, **kwargs)
+        flags.FLAGS[flag_name].default = flags.FLAGS[flag_name].value = default
+        return holder
+
+    return define
+
+
+define_bool = functools.partial(accept_any_default, "DEFINE_bool")
+define_boolean = functools.partial(accept_any_default, "DEFINE_boolean")
+define_float = functools.partial(accept_any_default, "DEFINE_float")
+define_integer = functools.partial(accept_any_default, "DEFINE_integer")
+define_string = functools.partial(accept_any_default, "DEFINE_string")
+
+# Keeps absl crediting each flag to the module that called `DEFINE_`, for --help.
+flags.disclaim_key_flags()

@@ -1,0 +1,65 @@
+import json
+import math
+import pickle
+
+import pytest
+import tensorflow as tf
+
+FLAGS = tf.app.flags.FLAGS
+
+
+@pytest.fixture(autouse=True)
+def _flags(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["train.py", "--steps=5", "--other", "file"])
+    before, was_parsed = set(FLAGS), FLAGS.is_parsed()
+    FLAGS.unparse_flags()
+    tf.app.flags.DEFINE_integer("steps", 3, "")
+    tf.app.flags.DEFINE_boolean("resume", False, "")
+    yield
+    for name in set(FLAGS) - before:
+        delattr(FLAGS, name)
+    FLAGS.unparse_flags()
+    if was_parsed:
+        FLAGS.mark_as_parsed()
+
+
+def test_old_code_reads_plain_values_of_its_own_flags():
+    values = dict(FLAGS.__flags)
+    assert (values["steps"], values["resume"]) == (5, False)
+    assert "logtostderr" not in values
+    assert json.loads(json.dumps(FLAGS.__flags)) == values
+    assert type(pickle.loads(pickle.dumps(FLAGS.__flags))) is dict
+
+
+def test_later_code_still_reads_flag_objects():
+    assert {name: flag.value for name, flag in FLAGS.__flags.items()}["steps"] == 3
+
+
+def test_parse_flags_returns_what_it_does_not_know():
+    assert not FLAGS.__parsed
+    assert FLAGS._parse_flags() == ["--other", "file"]
+    assert FLAGS.__dict__["__parsed"]
+    assert FLAGS.__dict__["__flags"]["steps"] == vars(FLAGS)["__flags"]["steps"] == 5
+
+
+def test_a_script_can_set_flags_old_and_new():
+    FLAGS.__flags["steps"] = 9
+    FLAGS.shape = [2, 3]
+    assert (FLAGS.steps, FLAGS.shape, FLAGS.__flags["shape"]) == (9, [2, 3], [2, 3])
+
+
+@pytest.mark.parametrize(
+    ("kind", "default"), [("integer", math.inf), ("integer", 1e-3), ("string", 5), ("bool", "no")]
+)
+def test_a_default_of_another_type_is_kept(kind, default):
+    getattr(tf.flags, f"DEFINE_{kind}")("size", default, "")
+    FLAGS._parse_flags()
+    assert FLAGS.size == default
+    assert FLAGS.find_module_defining_flag("size") == __name__
+
+
+def test_bad_values_are_still_refused():
+    with pytest.raises(tf.flags.FlagsError, match="positive"):
+        tf.flags.DEFINE_integer("size", 0, "", lower_bound=1)
+    with pytest.raises(tf.flags.FlagsError, match="many"):
+        FLAGS._parse_flags(["--steps=many"])
