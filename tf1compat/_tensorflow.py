@@ -1,0 +1,183 @@
+"""Every private TensorFlow name that the compiler and the runtime rely on.
+
+When a TensorFlow release moves one of them, this is the file to mend. Until then `missing()` names
+it, and the layer leaves pipelines on stock queue runners.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+_NAMES = {
+    "session": "tensorflow.python.client.session:BaseSession",
+    "run": "tensorflow.python.client.session:BaseSession._do_run",
+    "raw_run": "tensorflow.python.client.session:BaseSession._call_tf_sessionrun",
+    "extend": "tensorflow.python.client.session:BaseSession._extend_graph",
+    "callable": "tensorflow.python.client.session:BaseSession._make_callable_from_options",
+    "read_buffer": "tensorflow.python.client.pywrap_tf_session:TF_GetBuffer",
+    "runner_loop": "tensorflow.python.training.queue_runner_impl:QueueRunner._run",
+    "map": "tensorflow.python.data.ops.map_op:_MapDataset",
+    "parallel_map": "tensorflow.python.data.ops.map_op:_ParallelMapDataset",
+    "cond": "tensorflow.python.ops.cond_v2:cond_v2",
+    "kernels": "tensorflow.python.framework.kernels:get_registered_kernels_for_op",
+    "export": "tensorflow.python.framework.ops:Graph._as_graph_def",
+    "unfinalize": "tensorflow.python.framework.ops:Graph._unsafe_unfinalize",
+}
+
+
+@functools.cache
+def _private(key: str) -> Any:
+    module, _, path = _NAMES[key].partition(":")
+    return functools.reduce(getattr, path.split("."), importlib.import_module(module))
+
+
+def missing() -> list[str]:
+    """The private names that this TensorFlow lacks."""
+    gone = []
+    for key, name in _NAMES.items():
+        try:
+            _private(key)
+        except (ImportError, AttributeError):
+            gone.append(name.replace(":", "."))
+    return gone
+
+
+# Datasets
+
+
+def map_dataset(
+    dataset: tf.data.Dataset, function: Callable[..., Any], threads: int = 1
+) -> tf.data.Dataset:
+    """`Dataset.map`, in which an OutOfRangeError ends the input, as it ends a queue runner.
+
+    The ops of one element run in one thread: preprocessing ops are too small to hand around.
+    """
+    function = tf.autograph.experimental.do_not_convert(function)
+    options = {"use_inter_op_parallelism": False, "preserve_cardinality": False}
+    if threads == 1:
+        return _private("map")(dataset, function, **options)
+    return _private("parallel_map")(dataset, function, threads, True, **options)
+
+
+def functional_cond(
+    condition: tf.Tensor, if_true: Callable[[], Any], if_false: Callable[[], Any]
+) -> Any:
+    """`tf.cond` as a single `If` op, even where v1 control flow is switched on."""
+    return _private("cond")(condition, if_true, if_false)
+
+
+# Graphs
+
+
+def is_stateful(op: tf.Operation) -> bool:
+    """Whether running the op twice may differ from running it once."""
+    return op._is_stateful
+
+
+@functools.cache
+def has_cpu_kernel(op_type: str) -> bool:
+    """False for op types that only an accelerator implements."""
+    devices = {kernel.device_type for kernel in _private("kernels")(op_type).kernel}
+    return not devices or bool(devices & {"CPU", "DEFAULT"})
+
+
+def function_definition(graph: tf.Graph, name: str) -> Any | None:
+    """The FunctionDef that the graph holds under this name, if any."""
+    function = graph._get_function(name)
+    if function is None:
+        return None
+    return getattr(function, "cached_definition", None) or function.definition
+
+
+def op_type_is_stateful(graph: tf.Graph, op_type: str) -> bool:
+    """`is_stateful`, for the nodes of a FunctionDef."""
+    return graph.op_def_for_type(op_type).is_stateful
+
+
+@contextlib.contextmanager
+def hidden_ops(graph: tf.Graph, scope: str) -> Iterator[None]:
+    """Builds ops in a script's graph, even a finalized one, and keeps them out of its exports."""
+    if "_as_graph_def" not in vars(graph):
+        graph._hidden_functions = set()
+        graph._as_graph_def = functools.partial(_export_without, graph, scope + "/")
+    finalized, functions = graph.finalized, set(graph._functions)
+    graph._unsafe_unfinalize()
+    try:
+        with (
+            graph.as_default(),
+            graph.control_dependencies(None),
+            graph.name_scope(scope + "/"),
+            graph.device(None),
+        ):
+            yield
+    finally:
+        graph._hidden_functions |= set(graph._functions) - functions
+        if finalized:
+            graph.finalize()
+
+
+def _export_without(graph: tf.Graph, prefix: str, *args: Any, **kwargs: Any) -> tuple[Any, int]:
+    graph_def, version = type(graph)._as_graph_def(graph, *args, **kwargs)
+    nodes, functions = graph_def.node, graph_def.library.function
+    for index in reversed(range(len(nodes))):
+        if nodes[index].name.startswith(prefix):
+            del nodes[index]
+    for index in reversed(range(len(functions))):
+        if functions[index].signature.name in graph._hidden_functions:
+            del functions[index]
+    return graph_def, version
+
+
+# Sessions
+
+
+def session_class() -> type:
+    """The base of `Session` and `InteractiveSession`."""
+    return _private("session")
+
+
+def session_config(session: Any) -> tf.compat.v1.ConfigProto:
+    """The configuration that the session was made with."""
+    return session._config
+
+
+def has_stock_loop(runner: Any) -> bool:
+    """False for a QueueRunner subclass that brings its own thread body."""
+    return type(runner)._run is _private("runner_loop")
+
+
+def timeout_in_ms(options_buffer: Any) -> int:
+    """The timeout in the serialised RunOptions that `Session.run` passes down; 0 for none."""
+    serialized = _private("read_buffer")(options_buffer)
+    return tf.compat.v1.RunOptions.FromString(serialized).timeout_in_ms
+
+
+def reported_error(coordinator: Any) -> BaseException | None:
+    """The exception that `coordinator.join` is going to raise."""
+    info = getattr(coordinator, "_exc_info_to_raise", None)
+    return info[1] if info else None
+
+
+def raw_callable(
+    session: Any,
+    fetches: Sequence[tf.Tensor] = (),
+    targets: Sequence[tf.Operation] = (),
+    feeds: Sequence[tf.Tensor] = (),
+) -> Callable[..., list[Any]]:
+    """A session call that bypasses the layer, and Python's checks and conversions of feeds."""
+    session._extend_graph()
+    fetch_list = [tensor._as_tf_output() for tensor in fetches]
+    target_list = [op._c_op for op in targets]
+    feed_list = [tensor._as_tf_output() for tensor in feeds]
+
+    def call(*values: Any) -> list[Any]:
+        feed_dict = dict(zip(feed_list, values, strict=True))
+        return session._call_tf_sessionrun(None, feed_dict, fetch_list, target_list, None)
+
+    return call

@@ -1,0 +1,176 @@
+"""TF1's batchers. Unlike `Dataset.batch`, they drop a short last batch unless told otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat.data._arguments import as_written, check_dataset, check_positive
+from tf1compat.data._shuffling import shuffle_for_batches
+
+
+def batch(
+    dataset: tf.data.Dataset,
+    batch_size: int,
+    num_threads: int = 1,
+    capacity: int = 32,
+    enqueue_many: bool = False,
+    shapes: Sequence[Any] | None = None,
+    dynamic_pad: bool = False,
+    allow_smaller_final_batch: bool = False,
+) -> tf.data.Dataset:
+    """Batches of rows, in order.
+
+    Args:
+        dataset: Rows: tensors, SparseTensors, or tuples or dicts of them.
+        batch_size: Rows per batch.
+        num_threads: How many unpadded batches are assembled at once. Preprocessing gets its threads
+            from `Dataset.map(..., num_parallel_calls=...)`.
+        capacity: How many rows are prepared ahead, rounded up to whole batches.
+        enqueue_many: Whether each element holds several rows, along its first axis.
+        shapes: The shape of each component of a row (for a dict, in the order of its sorted keys).
+            A row of another shape raises InvalidArgumentError.
+        dynamic_pad: Pad unknown axes to the longest in the batch, with 0, False or "".
+        allow_smaller_final_batch: Keep the last rows, and leave the batch axis unknown.
+    """
+    check_positive("batch_size", batch_size)
+    check_positive("num_threads", num_threads)
+    check_positive("capacity", capacity)
+    rows = _rows_of(dataset, enqueue_many, shapes, dynamic_pad)
+    batches = dequeue_many(rows, batch_size, dynamic_pad, allow_smaller_final_batch, num_threads)
+    return batches.prefetch(-(-capacity // batch_size))
+
+
+def shuffle_batch(
+    dataset: tf.data.Dataset,
+    batch_size: int,
+    capacity: int,
+    min_after_dequeue: int,
+    num_threads: int = 1,
+    seed: int | None = None,
+    enqueue_many: bool = False,
+    shapes: Sequence[Any] | None = None,
+    allow_smaller_final_batch: bool = False,
+) -> tf.data.Dataset:
+    """Batches of shuffled rows. See `shuffle_queue` and `batch` for the arguments."""
+    check_positive("batch_size", batch_size)
+    rows = _rows_of(dataset, enqueue_many, shapes, dynamic_pad=False)
+    return batch(
+        shuffle_for_batches(rows, capacity, min_after_dequeue, seed, batch_size),
+        batch_size,
+        num_threads,
+        capacity=min(capacity - min_after_dequeue, 2 * batch_size),
+        allow_smaller_final_batch=allow_smaller_final_batch,
+    )
+
+
+def batch_join(
+    datasets: Sequence[tf.data.Dataset], batch_size: int, **options: Any
+) -> tf.data.Dataset:
+    """`batch`, of the datasets' elements in turn, until all have ended."""
+    return batch(join(datasets), batch_size, **options)
+
+
+def shuffle_batch_join(
+    datasets: Sequence[tf.data.Dataset],
+    batch_size: int,
+    capacity: int,
+    min_after_dequeue: int,
+    **options: Any,
+) -> tf.data.Dataset:
+    """`shuffle_batch`, of the datasets' elements in turn, until all have ended."""
+    return shuffle_batch(join(datasets), batch_size, capacity, min_after_dequeue, **options)
+
+
+def prefetch_queue(dataset: tf.data.Dataset, capacity: int = 8) -> tf.data.Dataset:
+    """Prepares up to `capacity` elements ahead, like a FIFOQueue with a runner."""
+    check_dataset("dataset", dataset)
+    check_positive("capacity", capacity)
+    return dataset.prefetch(capacity)
+
+
+def join(datasets: Sequence[tf.data.Dataset]) -> tf.data.Dataset:
+    """One element of each dataset in turn, passing over those that have ended."""
+    if not datasets:
+        raise ValueError("datasets must hold at least one dataset")
+    for dataset in datasets:
+        check_dataset("each of datasets", dataset)
+    if len(datasets) == 1:
+        return datasets[0]
+    turns = tf.data.Dataset.range(len(datasets)).repeat()
+    return tf.data.Dataset.choose_from_datasets(list(datasets), turns, stop_on_empty_dataset=False)
+
+
+def dequeue_many(
+    rows: tf.data.Dataset, size: Any, pad: bool, allow_smaller: bool, threads: int = 1
+) -> tf.data.Dataset:
+    """What repeated `dequeue_many` calls return, or with `allow_smaller`, `dequeue_up_to`."""
+    specs = tf.nest.flatten(rows.element_spec)
+    if not pad or all(_is_sparse(spec) or spec.shape.is_fully_defined() for spec in specs):
+        return rows.batch(size, not allow_smaller, threads if threads > 1 else None)
+    if not any(map(_is_sparse, specs)):
+        return rows.padded_batch(size, drop_remainder=not allow_smaller)
+
+    # `padded_batch` refuses SparseTensors, so each component is batched on its own.
+    def batch_window(*windows: Any) -> tf.data.Dataset:
+        parts = [dequeue_many(w, size, pad, allow_smaller) for w in tf.nest.flatten(windows)]
+        return tf.data.Dataset.zip(tf.nest.pack_sequence_as(rows.element_spec, parts))
+
+    return rows.window(size).flat_map(as_written(batch_window))
+
+
+def bucket(
+    rows: tf.data.Dataset,
+    which_bucket: Callable[..., tf.Tensor],
+    sizes: Sequence[int],
+    pad: bool,
+    allow_smaller: bool,
+) -> tf.data.Dataset:
+    """Batches of rows that share a bucket, where bucket `i` makes batches of `sizes[i]`."""
+
+    def size_of(key: tf.Tensor) -> Any:
+        return sizes[0] if len(set(sizes)) == 1 else tf.constant(sizes, tf.int64)[key]
+
+    return rows.group_by_window(
+        as_written(lambda *row: tf.cast(which_bucket(*row), tf.int64)),
+        as_written(lambda key, window: dequeue_many(window, size_of(key), pad, allow_smaller)),
+        window_size_func=as_written(lambda key: tf.cast(size_of(key), tf.int64)),
+    )
+
+
+def _rows_of(
+    dataset: tf.data.Dataset, enqueue_many: bool, shapes: Sequence[Any] | None, dynamic_pad: bool
+) -> tf.data.Dataset:
+    check_dataset("dataset", dataset)
+    rows = dataset.unbatch() if enqueue_many else dataset
+    if shapes is not None:
+        rows = _with_shapes(rows, shapes)
+    for spec in tf.nest.flatten(rows.element_spec):
+        known = spec.shape.rank is not None if dynamic_pad else spec.shape.is_fully_defined()
+        if not (known or _is_sparse(spec)):
+            raise ValueError(
+                f"Rows of shape {spec.shape} cannot be batched. Pass `shapes`, or use "
+                "tf.ensure_shape; for axes that vary, pass dynamic_pad=True to `batch`."
+            )
+    return rows
+
+
+def _with_shapes(rows: tf.data.Dataset, shapes: Sequence[Any]) -> tf.data.Dataset:
+    count = len(tf.nest.flatten(rows.element_spec))
+    if len(shapes) != count:
+        raise ValueError(f"shapes has {len(shapes)} entries, but a row has {count} components")
+
+    def check(*row: Any) -> Any:
+        parts = [
+            part if isinstance(part, tf.SparseTensor) else tf.ensure_shape(part, shape)
+            for part, shape in zip(tf.nest.flatten(row), shapes, strict=True)
+        ]
+        return tf.nest.pack_sequence_as(rows.element_spec, parts)
+
+    return rows.map(as_written(check))
+
+
+def _is_sparse(spec: tf.TypeSpec) -> bool:
+    return isinstance(spec, tf.SparseTensorSpec)

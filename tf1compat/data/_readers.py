@@ -1,0 +1,259 @@
+"""TF1's readers: from a dataset of file names to a dataset of (key, record) pairs."""
+
+from __future__ import annotations
+
+import abc
+import dataclasses
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat.data._arguments import as_written, check_dataset, check_positive
+from tf1compat.data._files import BLOCK_BYTES, read_blocks
+
+_TFRECORD_FRAMING_BYTES = 16
+_TFRECORD_KEYS_AT_ONCE = 16
+
+
+class Reader(abc.ABC):
+    """What all readers offer."""
+
+    def read(self, queue: tf.data.Dataset, *, keys: bool = True) -> tf.data.Dataset:
+        """One (key, record) pair per record of the files that `queue` names.
+
+        With `keys=False` the elements are bare records, which is faster.
+        """
+        check_dataset("queue", queue)
+        return self._rows(queue, keys)
+
+    def read_up_to(
+        self, queue: tf.data.Dataset, num_records: int, *, keys: bool = True
+    ) -> tf.data.Dataset:
+        """Like `read`, in vectors of `num_records`. The last vector of each file may be shorter."""
+        check_dataset("queue", queue)
+        check_positive("num_records", num_records)
+        return self._chunks(queue, num_records, keys)
+
+    @abc.abstractmethod
+    def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset: ...
+
+    @abc.abstractmethod
+    def _chunks(self, names: tf.data.Dataset, size: int, keys: bool) -> tf.data.Dataset: ...
+
+
+class _NameReader(Reader):
+    """A reader that makes one record of each name."""
+
+    @abc.abstractmethod
+    def _record(self, name: tf.Tensor) -> tf.Tensor: ...
+
+    def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
+        return names.map(
+            as_written(lambda name: (name, self._record(name)) if keys else self._record(name))
+        )
+
+    def _chunks(self, names: tf.data.Dataset, size: int, keys: bool) -> tf.data.Dataset:
+        return self._rows(names, keys).batch(1)
+
+
+@dataclasses.dataclass(frozen=True)
+class WholeFileReader(_NameReader):
+    """Each file is one record, and its name is the key."""
+
+    def _record(self, name: tf.Tensor) -> tf.Tensor:
+        return tf.io.read_file(name)
+
+
+@dataclasses.dataclass(frozen=True)
+class IdentityReader(_NameReader):
+    """Each name is both key and record."""
+
+    def _record(self, name: tf.Tensor) -> tf.Tensor:
+        return name
+
+
+@dataclasses.dataclass(frozen=True)
+class TFRecordReader(Reader):
+    """Reads TFRecord files. A key is "name:offset", counted in uncompressed bytes.
+
+    Attributes:
+        options: A `tf.io.TFRecordOptions`, "GZIP" or "ZLIB" for compressed files.
+    """
+
+    options: Any = None
+
+    def _records(self, name: tf.Tensor) -> tf.data.Dataset:
+        compression = tf.io.TFRecordOptions.get_compression_type_string(self.options)
+        variant = tf.raw_ops.TFRecordDataset(
+            filenames=name, compression_type=compression, buffer_size=2**18
+        )
+        return tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.string))
+
+    def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
+        if keys:
+            return self._chunks(names, _TFRECORD_KEYS_AT_ONCE, keys).unbatch()
+        return names.flat_map(as_written(self._records))
+
+    def _chunks(self, names: tf.data.Dataset, size: int, keys: bool) -> tf.data.Dataset:
+        if not keys:
+            return names.flat_map(as_written(lambda name: self._records(name).batch(size)))
+
+        def numbered(name: tf.Tensor) -> tf.data.Dataset:
+            chunks = self._records(name).batch(size).enumerate()
+            return tf.data.Dataset.zip((tf.data.Dataset.from_tensors(name).repeat(), chunks))
+
+        def add_keys(offset: tf.Tensor, element: Any) -> Any:
+            name, (number, records) = element
+            offset = offset * tf.sign(number)
+            lengths = tf.cast(tf.strings.length(records), tf.int64) + _TFRECORD_FRAMING_BYTES
+            offsets = offset + tf.cumsum(lengths, exclusive=True)
+            return offset + tf.reduce_sum(lengths), (_keys(name, offsets), records)
+
+        chunks = names.flat_map(as_written(numbered))
+        return chunks.scan(tf.constant(0, tf.int64), as_written(add_keys))
+
+
+class BlockReader(Reader):
+    """A reader that cuts its records from raw blocks of a file."""
+
+    @abc.abstractmethod
+    def _cut(self, names: tf.data.Dataset) -> tf.data.Dataset:
+        """Elements of (name, number of the first record, records, whether the file ends)."""
+
+    def _blocks(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
+        """Vectors of records, of whatever length a block holds."""
+        return self._cut(names).map(
+            as_written(lambda name, first, records, _: _keyed(name, first, records, keys))
+        )
+
+    def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
+        return self._blocks(names, keys).unbatch()
+
+    def _chunks(self, names: tf.data.Dataset, size: int, keys: bool) -> tf.data.Dataset:
+        def hold_back(held: tf.Tensor, element: Any) -> Any:
+            name, first, records, is_last = element
+            records = tf.concat([held, records], 0)
+            count = tf.size(records)
+            ready = tf.where(is_last, count, count - count % size)
+            first -= tf.size(held, tf.int64)
+            return records[ready:], _keyed(name, first, _copy(records, 0, ready), keys)
+
+        def regroup(*block: tf.Tensor) -> tf.data.Dataset:
+            return tf.data.Dataset.from_tensor_slices(block if keys else block[0]).batch(size)
+
+        blocks = self._cut(names).scan(tf.constant([], tf.string), as_written(hold_back))
+        return blocks.flat_map(as_written(regroup))
+
+
+@dataclasses.dataclass(frozen=True)
+class TextLineReader(BlockReader):
+    """Reads lines without their LF or CRLF. A key is "name:line", counted from 1.
+
+    Attributes:
+        skip_header_lines: How many lines to skip at the top of every file.
+    """
+
+    skip_header_lines: int | None = None
+
+    def __post_init__(self) -> None:
+        _check_not_negative(self, "skip_header_lines")
+
+    def _cut(self, names: tf.data.Dataset) -> tf.data.Dataset:
+        def split(state: Any, element: Any) -> Any:
+            (unfinished, seen), (name, block, is_last) = state, element
+            text = tf.strings.join([unfinished, block, tf.where(is_last, "\n", "")])
+            text = tf.strings.regex_replace(text, "\r\n", "\n")
+            pieces = tf.raw_ops.StringSplitV2(input=[text], sep="\n").values
+            lines, unfinished = pieces[:-1], pieces[-1]
+            # The newline added above makes a line only of text that is there.
+            spurious = tf.logical_and(is_last, tf.reduce_all(tf.equal(lines[-1:], "")))
+            count = tf.size(lines, tf.int64) - tf.cast(spurious, tf.int64)
+            skipped = tf.clip_by_value((self.skip_header_lines or 0) - seen, 0, count)
+            state = unfinished, (seen + count) * tf.cast(~is_last, tf.int64)
+            return state, (name, seen + skipped + 1, _copy(lines, skipped, count), is_last)
+
+        start = tf.constant(""), tf.constant(0, tf.int64)
+        return read_blocks(names, BLOCK_BYTES).scan(start, as_written(split))
+
+
+@dataclasses.dataclass(frozen=True)
+class FixedLengthRecordReader(BlockReader):
+    """Reads records of one size, and drops a partial last one. A key is "name:record", from 0.
+
+    As in TF1, a file that is shorter than its header ends the whole input.
+
+    Attributes:
+        record_bytes: The size of a record.
+        header_bytes: How much to skip at the start of every file.
+        footer_bytes: How much to leave unread at the end of every file.
+        hop_bytes: The distance from one record's start to the next. By default, `record_bytes`.
+        encoding: "GZIP" or "ZLIB" for compressed files, each of which is unpacked whole in memory.
+    """
+
+    record_bytes: int
+    header_bytes: int | None = None
+    footer_bytes: int | None = None
+    hop_bytes: int | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        check_positive("record_bytes", self.record_bytes)
+        _check_not_negative(self, "header_bytes", "footer_bytes", "hop_bytes")
+        if self.encoding not in (None, "", "GZIP", "ZLIB"):
+            raise ValueError(f"encoding must be 'GZIP', 'ZLIB' or None, not {self.encoding!r}")
+
+    def _cut(self, names: tf.data.Dataset) -> tf.data.Dataset:
+        size, hop = self.record_bytes, self.hop_bytes or self.record_bytes
+        start = (
+            tf.constant(""),
+            tf.constant(self.header_bytes or 0, tf.int64),
+            tf.constant(0, tf.int64),
+        )
+
+        def split(state: Any, element: Any) -> Any:
+            (unread, offset, seen), (name, block, is_last) = state, element
+            data = tf.strings.join([unread, block])
+            length = tf.cast(tf.strings.length(data), tf.int64)
+            count = tf.maximum((length - offset - size - (self.footer_bytes or 0)) // hop + 1, 0)
+            starts = offset + hop * tf.range(count)
+            records = tf.strings.substr([data], starts, tf.fill([count], tf.cast(size, tf.int64)))
+            inside_header = is_last & tf.equal(seen, 0) & (offset > length)
+            offset += hop * count
+            used = tf.minimum(offset, length)
+            going_on = tf.strings.substr(data, used, length - used), offset - used, seen + count
+            state = tuple(tf.where(is_last, *pair) for pair in zip(start, going_on, strict=True))
+            return state, (inside_header, (name, seen, records, is_last))
+
+        def unpack(name: tf.Tensor) -> Any:
+            return name, tf.io.decode_compressed(tf.io.read_file(name), self.encoding), True
+
+        if self.encoding:
+            blocks = names.map(as_written(unpack))
+        else:
+            # Overlapping records take more room than the block that they come from.
+            blocks = read_blocks(names, max(BLOCK_BYTES * min(hop, size) // size, 1))
+        cut = blocks.scan(start, as_written(split))
+        cut = cut.take_while(as_written(lambda inside_header, _: ~inside_header))
+        return cut.map(as_written(lambda _, element: element))
+
+
+def _copy(vector: tf.Tensor, start: Any, stop: Any) -> tf.Tensor:
+    """`vector[start:stop]` in a buffer of its own: tf.data logs an error on unbatching a view."""
+    return tf.gather(vector, tf.range(start, stop))
+
+
+def _keys(name: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
+    return tf.strings.join([name, tf.strings.as_string(positions)], ":")
+
+
+def _keyed(name: tf.Tensor, first: tf.Tensor, records: tf.Tensor, keys: bool) -> Any:
+    records = tf.reshape(records, [-1])
+    if not keys:
+        return records
+    return _keys(name, first + tf.range(tf.size(records, tf.int64))), records
+
+
+def _check_not_negative(reader: Reader, *fields: str) -> None:
+    for field in fields:
+        if (getattr(reader, field) or 0) < 0:
+            raise ValueError(f"{field} must be >= 0, not {getattr(reader, field)}")
