@@ -5,16 +5,17 @@ from __future__ import annotations
 import sys
 from types import FrameType
 
-# These get the TF2 API from `import tensorflow`.
+# These get the TF2 API from `import tensorflow`. A name that an old project might give to a folder
+# of its own, such as `datasets`, must not be listed.
 TF2_LIBRARIES = frozenset({
-    "apache_beam", "datasets", "jax", "keras", "keras_cv", "keras_hub", "keras_nlp", "keras_tuner",
-    "mlflow", "tensorboard", "tensorboard_plugin_profile", "tensorflow", "tensorflow_addons",
+    "apache_beam", "jax", "keras", "keras_cv", "keras_hub", "keras_nlp", "keras_tuner", "mlflow",
+    "tensorboard", "tensorboard_plugin_profile", "tensorflow", "tensorflow_addons",
     "tensorflow_data_validation", "tensorflow_datasets", "tensorflow_decision_forests",
     "tensorflow_estimator", "tensorflow_hub", "tensorflow_io", "tensorflow_io_gcs_filesystem",
     "tensorflow_metadata", "tensorflow_model_analysis", "tensorflow_model_optimization",
     "tensorflow_probability", "tensorflow_ranking", "tensorflow_recommenders", "tensorflow_serving",
     "tensorflow_text", "tensorflow_transform", "tf2onnx", "tf_agents", "tf_keras", "tfx", "tfx_bsl",
-    "transformers", "wandb",
+    "wandb",
 })  # fmt: skip
 
 # These probe for removed names to learn which NumPy or Pillow they have, so they see no shim.

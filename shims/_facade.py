@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -24,7 +25,8 @@ class Facade(ModuleType):
         vars(self).update(__doc__=tf2.__doc__, __file__=tf2.__file__, __path__=tf2.__path__)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(module_behind(self), name)
+        # The v1 modules cache by the identity of the name, and forget only the interned one.
+        return getattr(module_behind(self), sys.intern(name))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self):

@@ -50,11 +50,7 @@ class MadePackage(ModuleType):
     def __dir__(self) -> list[str]:
         sources = map(resolve, self._sources)
         names = {name for source in sources for name in getattr(source, "__all__", dir(source))}
-        for full_name in _tables.by_name():
-            owner, _, name = full_name.rpartition(".")
-            if owner == self.__name__ and is_supplied(full_name):
-                names.add(name)
-        return sorted(names.union(vars(self)))
+        return sorted(names.union(vars(self), _supplied_children(self.__name__)))
 
 
 @functools.cache
@@ -73,6 +69,10 @@ def is_supplied(name: str) -> bool:
     if shims[0].name == name:
         return isinstance(shims[0], Alias | Package)
     return isinstance(shims[0], Package) and name in _tables.owners()
+
+
+def _supplied_children(owner: str) -> list[str]:
+    return [name for name, shim in _tables.children(owner) if isinstance(shim, Alias | Package)]
 
 
 def use(name: str) -> Any:
@@ -111,11 +111,10 @@ def arm(owner: str, module: ModuleType) -> None:
     if (owner, module) in _armed or isinstance(module, MadePackage):
         return
     _armed.add((owner, module))
-    for shim in _tables.by_name().values():
-        parent, _, name = shim.name.rpartition(".")
-        if parent == owner and isinstance(shim, Wrap):
+    for name, shim in _tables.children(owner):
+        if isinstance(shim, Wrap):
             setattr(module, name, resolve(shim.target)(getattr(module, name)))
-        elif parent == owner and isinstance(shim, Alias | Package):
+        elif isinstance(shim, Alias | Package):
             _internals.drop_keras_loader(module, name)
     _add_fallback(owner, module)
 
@@ -126,6 +125,9 @@ def _add_fallback(owner: str, module: ModuleType) -> None:
     stock_fallback = namespace.get("__getattr__")
 
     def fallback(name: str) -> Any:
+        if name == "__all__" and _callers.is_users_code():  # For `from owner import *`.
+            names = [*namespace, *_supplied_children(owner)]
+            return [name for name in names if not name.startswith("_")]
         full_name = f"{owner}.{name}"
         shim = _tables.by_name().get(full_name)
         if shim is not None and _callers.package() not in _callers.SCIENCE_LIBRARIES:
@@ -145,6 +147,6 @@ def _add_fallback(owner: str, module: ModuleType) -> None:
 @functools.cache
 def _has_submodule(module: ModuleType, name: str) -> bool:
     """Whether `module.name` is a real module that merely has not been imported yet."""
-    is_api = "_tfmw_wrapped_module" in vars(module)
+    is_api = _internals.namespace(module) is not vars(module)
     path = [] if is_api else vars(module).get("__path__", [])
     return importlib.machinery.PathFinder.find_spec(name, path) is not None

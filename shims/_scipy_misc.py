@@ -49,7 +49,12 @@ def imresize(
         width, height = int(image.width * factor), int(image.height * factor)
     else:
         height, width = size[0], size[1]
-    return fromimage(image.resize((width, height), _choose("interp", interp, _INTERPOLATIONS)))
+    resample = _choose("interp", interp, _INTERPOLATIONS)
+    # Width first, as in every old Pillow. Newer ones choose the order, which changes the rounding.
+    if image.mode == "RGBA" and interp != "nearest" and image.size != (width, height):
+        image = image.convert("RGBa")
+    image = image.resize((width, image.height), resample).resize((width, height), resample)
+    return fromimage(image, mode="RGBA" if image.mode == "RGBa" else None)
 
 
 def imrotate(arr: ArrayLike, angle: float, interp: str = "bilinear") -> np.ndarray:
@@ -133,7 +138,7 @@ def toimage(
     if mode == "I":
         start = data.min() if cmin is None else cmin
         end = data.max() if cmax is None else cmax
-        stretched = (data * 1.0 - start) * (high - low) / (end - start) + low
+        stretched = (data * 1.0 - start) * (high - low) / (end - start or 1) + low
         return _image("I", stretched.astype(np.int32))
     if mode not in (None, "L", "P"):
         raise ValueError(f"mode {mode!r} does not fit a 2-D array: use 'L', 'P', 'F', 'I' or '1'")

@@ -104,10 +104,10 @@ class HParams:
         return key in self._hparam_types
 
     def __str__(self) -> str:
-        return str(sorted(self.values().items()))
+        return ",".join(f"{name}={value}" for name, value in self.values().items())
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self})"
+        return f"{type(self).__name__}({sorted(self.values().items())})"
 
 
 def parse_values(
@@ -128,7 +128,8 @@ def parse_values(
             value = [_from_text(name, kind, item) for item in re.findall("[^ ,]+", items)]
         else:
             raise ValueError(f"{name}[{index}] takes one value, not the list [{items}]")
-        slots, key = (parsed, name) if index is None else (parsed.setdefault(name, {}), int(index))
+        slots: Any = parsed if index is None else parsed.setdefault(name, {})
+        key = name if index is None else int(index)
         if not isinstance(slots, dict) or key in slots:
             raise ValueError(f"{name!r} is assigned more than once in {values!r}")
         slots[key] = value

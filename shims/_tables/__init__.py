@@ -28,6 +28,12 @@ def owners() -> frozenset[str]:
     return frozenset(".".join(path[:end]) for path in paths for end in range(1, len(path)))
 
 
+def children(owner: str) -> list[tuple[str, Shim]]:
+    """The entries directly under `owner`, each with the last part of its name."""
+    parts = ((name.rpartition("."), shim) for name, shim in by_name().items())
+    return [(child, shim) for (parent, _, child), shim in parts if parent == owner]
+
+
 def enclosing(name: str) -> list[Shim]:
     """The entries for `name` and for the packages around it, innermost first."""
     path = name.split(".")

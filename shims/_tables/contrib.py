@@ -124,6 +124,7 @@ _OTHERS = (
     _package("distributions", "tensorflow_probability", f"{_V1}:distributions"),
     _package("image", "the image layers of tf.keras.layers", "._contrib.image"),
     _package("keras", "keras, or tf_keras in graph mode", f"{_V1}:keras"),
+    _module("keras.api.keras", f"{_V1}:keras", "keras, or tf_keras in graph mode"),
     _package("learn", "tf.keras"),
     _module("learn.python.learn.datasets.mnist", "._mnist", "keras.datasets.mnist"),
     _package("lookup", "tf.lookup", "._contrib.lookup", "tensorflow.python.ops.lookup_ops"),
