@@ -9,6 +9,8 @@ from typing import Any
 
 from . import _callers
 
+_IMPORT_ATTRIBUTES = frozenset({"__doc__", "__file__", "__path__", "__spec__"})
+
 
 class Facade(ModuleType):
     """Stands for `tensorflow` or one of its API modules, in the version that the caller expects.
@@ -20,16 +22,19 @@ class Facade(ModuleType):
 
     def __init__(self, name: str, tf1: ModuleType, tf2: ModuleType) -> None:
         super().__init__(name)
-        for slot, value in ("_tf1", tf1), ("_tf2", tf2), ("_path", name.split(".")[1:]):
-            super().__setattr__(slot, value)
-        vars(self).update(__doc__=tf2.__doc__, __file__=tf2.__file__, __path__=tf2.__path__)
+        self._tf1, self._tf2, self._path = tf1, tf2, name.split(".")[1:]
+        self.__doc__, self.__file__, self.__path__ = tf2.__doc__, tf2.__file__, tf2.__path__
+
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        return vars(module_behind(self))
 
     def __getattr__(self, name: str) -> Any:
-        # The v1 modules cache by the identity of the name, and forget only the interned one.
+        # The v1 modules cache by the identity of the name, and update only the interned one.
         return getattr(module_behind(self), sys.intern(name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self):
+        if name in self.__slots__ or name in _IMPORT_ATTRIBUTES:
             super().__setattr__(name, value)
         elif not isinstance(value, Facade):  # An import binds each submodule to its parent.
             setattr(module_behind(self), name, value)

@@ -41,6 +41,8 @@ class Finder(importlib.abc.MetaPathFinder):
             return _child_of_alias(parent, name)
         if name not in self._shims or self._exists(name, path):
             return None
+        if parent is not None and child in vars(parent):
+            return None
         # A library that asks whether SciPy is installed must hear the truth.
         if parent is None and not _callers.is_users_code():
             return None

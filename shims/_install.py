@@ -40,7 +40,7 @@ def _alias_tensorflow(tf1: ModuleType, tf2: ModuleType) -> None:
 def _arm_tables(tf1: ModuleType) -> None:
     from wrapt import register_post_import_hook
 
-    # Sorted, so that a parent has dropped its stand-in for Keras before a child is looked for.
+    # Sorted, so that a parent has deferred its parts of Keras before a child is looked for.
     for owner in sorted(_tables.owners()):
         if not _importer.is_api(owner):
             register_post_import_hook(functools.partial(_lazy.arm, owner), owner)
@@ -55,7 +55,8 @@ def _loaded_api_module(tf1: ModuleType, name: str) -> ModuleType | None:
     """The v1 module called `name`, or None for a shim, which is armed when it loads."""
     module = tf1
     for child in name.split(".")[1:]:
-        if not isinstance(value := vars(module).get(child), ModuleType):
+        value = vars(module).get(child)
+        if isinstance(value, _lazy.DeferredModule) or not isinstance(value, ModuleType):
             return None
         module = value
     return module

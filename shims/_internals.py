@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from types import ModuleType
 from typing import Any
 
@@ -17,15 +16,11 @@ def namespace(module: ModuleType) -> dict[str, Any]:
     return vars(vars(module).get("_tfmw_wrapped_module", module))
 
 
-def drop_keras_loader(module: ModuleType, name: str) -> None:
-    """Removes `module.name` if it is TensorFlow's stand-in for a part of Keras."""
+def is_keras_loader(value: object) -> bool:
+    """Whether `value` is TensorFlow's stand-in for a part of Keras, which leads to Keras 3."""
     from tensorflow.python.util import lazy_loader
 
-    if type(vars(module).get(name)) is lazy_loader.KerasLazyLoader:
-        # The wrapper's cache complains about a name that nobody has read yet.
-        with contextlib.suppress(KeyError):
-            delattr(module, name)
-        module.__all__.append(name)
+    return type(value) is lazy_loader.KerasLazyLoader
 
 
 def lookup_ops() -> ModuleType:

@@ -53,6 +53,23 @@ class MadePackage(ModuleType):
         return sorted(names.union(vars(self), _supplied_children(self.__name__)))
 
 
+class DeferredModule(ModuleType):
+    """Stands for the module that the tables give its name, which loads on first use."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(use(self.__name__), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(use(self.__name__), name, value)
+
+    def __dir__(self) -> list[str]:
+        return dir(use(self.__name__))
+
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        return vars(use(self.__name__))
+
+
 @functools.cache
 def resolve(target: str) -> Any:
     """Imports "module" or "module:attribute"."""
@@ -114,8 +131,9 @@ def arm(owner: str, module: ModuleType) -> None:
     for name, shim in _tables.children(owner):
         if isinstance(shim, Wrap):
             setattr(module, name, resolve(shim.target)(getattr(module, name)))
-        elif isinstance(shim, Alias | Package):
-            _internals.drop_keras_loader(module, name)
+        elif isinstance(shim, Alias) and _internals.is_keras_loader(vars(module).get(name)):
+            # Overwritten, not deleted: `delattr` on a v1 module crashes TensorFlow 2.16.
+            setattr(module, name, DeferredModule(shim.name))
     _add_fallback(owner, module)
 
 

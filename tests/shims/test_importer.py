@@ -124,9 +124,23 @@ def test_compat_v2_is_tf2():
 
 
 def test_a_script_can_patch_tensorflow():
-    with mock.patch("tensorflow.Session") as fake:
-        assert tf.Session is tf.compat.v1.Session is fake
-    assert tf.Session.__name__ == "Session"
+    with mock.patch("tensorflow.Session") as fake, mock.patch.object(tf.layers, "dense", fake):
+        assert tf.Session is tf.compat.v1.Session is tf.layers.dense is fake
+    assert (tf.Session.__name__, tf.layers.dense.__name__) == ("Session", "dense")
+
+
+def test_install_works_after_keras_3_has_been_used():
+    done = run_process("""
+        import tensorflow.compat.v1 as early
+        from tensorflow.keras.layers import Dense
+        from tf1compat import shims
+        print(Dense.__module__, early.keras.Model.__module__)
+        shims.install()
+        from tensorflow.keras.layers import Dense
+        print(Dense.__module__, early.keras.Model.__module__, early.contrib.slim.conv2d.__module__)
+    """)
+    packages = [module.partition(".")[0] for module in done.stdout.split()]
+    assert packages == ["keras", "keras", "tf_keras", "tf_keras", "tf_slim"]
 
 
 def test_a_fresh_process_without_scipy_is_lazy_and_quiet():
@@ -142,9 +156,6 @@ def test_a_fresh_process_without_scipy_is_lazy_and_quiet():
         from tf1compat import shims
         assert "tensorflow" not in sys.modules
 
-        import tensorflow.keras.layers
-        import tensorflow.compat.v1 as early
-        assert early.executing_eagerly() and early.keras.Model.__module__.startswith("keras.")
         shims.install()
         shims.install()
         assert not {"tf_keras", "tf_slim"} & set(sys.modules) and shims.used() == []
@@ -159,7 +170,7 @@ def test_a_fresh_process_without_scipy_is_lazy_and_quiet():
         tf.disable_v2_behavior()
         _, line = tf.TextLineReader().read(tf.train.string_input_producer(["a"]))
         rows = tf.to_float(tf.train.batch([tf.ones([3, 2])], 2))
-        rows = early.contrib.slim.batch_norm(tf.layers.dense(rows, 2))
+        rows = tf.contrib.slim.batch_norm(tf.layers.dense(rows, 2))
         cell = tf.nn.rnn_cell.MultiRNNCell([tf.nn.rnn_cell.GRUCell(2)])
         tf.nn.dynamic_rnn(cell, tf.nn.dropout(rows, keep_prob=0.5), dtype=tf.float32)
         print(*(shim.name for shim in shims.used()))
