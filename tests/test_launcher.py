@@ -1,5 +1,6 @@
 """The launcher is compared with `python` itself wherever both can run the program."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -74,6 +75,12 @@ def test_a_sibling_wins_over_a_namesake_that_was_imported_before_the_script():
     assert output("job/train.py") == "1"
 
 
+def test_a_sibling_that_is_loaded_already_is_not_loaded_again(monkeypatch):
+    write({"job/train.py": "import sitecustomize", "job/sitecustomize.py": "print('loaded')"})
+    monkeypatch.setenv("PYTHONPATH", "job", prepend=os.pathsep)
+    assert output("job/train.py") == "loaded"
+
+
 @pytest.mark.parametrize("code", ["", "0", "3", "-1", "'no data'", "True"])
 def test_the_exit_code_is_the_scripts(code):
     write({"quit.py": f"import sys; sys.exit({code})"})
@@ -117,7 +124,7 @@ def test_ctrl_c_unwinds_the_script_and_ends_the_process_by_the_signal():
             signal.signal(signal.SIGINT, signal.default_int_handler)
             try:
                 print("ready", flush=True)
-                time.sleep(100)
+                while True: time.sleep(0.01)
             finally:
                 print("saved")
             """

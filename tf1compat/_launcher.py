@@ -12,6 +12,7 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
 
@@ -183,11 +184,17 @@ def _find_main(path: str) -> ModuleSpec:
 def _unshadow(folder: str, script: str) -> None:
     """Forgets modules that TensorFlow imported early, and that would hide the script's siblings."""
     siblings = {module.name for module in pkgutil.iter_modules([folder or "."])}
-    siblings -= {*_NEVER_SHADOWED, *sys.builtin_module_names}
-    siblings.discard(os.path.basename(script).removesuffix(".py"))
+    siblings -= {*_NEVER_SHADOWED, *sys.builtin_module_names, Path(script).stem}
+    hidden = {name for name in siblings & sys.modules.keys() if not _is_loaded_from(folder, name)}
     for name in list(sys.modules):
-        if name.partition(".")[0] in siblings:
+        if name.partition(".")[0] in hidden:
             del sys.modules[name]
+
+
+def _is_loaded_from(folder: str, name: str) -> bool:
+    file = Path(getattr(sys.modules[name], "__file__", None) or os.devnull)
+    home = file.parent.parent if file.stem == "__init__" else file.parent
+    return home.resolve() == Path(folder).resolve()
 
 
 def _execute(main: ModuleType) -> None:
@@ -232,10 +239,9 @@ def _share_with_children(program: Program) -> None:
         data = stock_instructions(name)
         module = data.pop("init_main_from_name", "")
         script = data.pop("init_main_from_path", "")
-        target = module or script
         # Like `multiprocessing`, skip a __main__.py, which seldom has a guard.
-        if module.endswith("__main__") or program.target == _STDIN:
-            target = _STDIN
+        is_skipped = module.endswith("__main__") or program.target == _STDIN
+        target = "" if is_skipped else module or script
         child = dataclasses.replace(program, target=target, is_module=bool(module))
         settings = dataclasses.asdict(_settings.current()) if "tensorflow" in sys.modules else None
         return {**data, "tf1compat": _CallWhenUnpickled(_start_child, (child, settings, data))}
@@ -260,6 +266,6 @@ def _start_child(program: Program, settings: dict[str, Any] | None, data: dict[s
         _python2.install()
     multiprocessing.spawn.prepare(data)
     _share_with_children(program)
-    if program.target != _STDIN:
+    if program.target:
         _unshadow(program._folder(), program.target)
         _execute(program._create_main("__mp_main__"))

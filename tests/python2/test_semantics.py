@@ -117,3 +117,17 @@ def test_text_reaches_py_func_as_str_and_binary_data_as_bytes(python2, py_func):
 
 def test_a_namesake_of_py_func_is_not_touched(python2):
     assert python2("def py_func(a): return a\nx = py_func(len)")["x"] is len
+
+
+def test_autograph_does_not_undo_the_translation(python2):
+    found = python2("""
+        import tensorflow as tf
+        def halve(n): return n / 2
+        def call(n): return halve(n)
+        numbers = tf.data.Dataset.from_tensors(7)
+        halves = [numbers.map(halve), numbers.map(call),
+                  numbers.map(lambda n: n / 2)]
+    """)
+    with tf.Session() as session:
+        fetches = [half.make_one_shot_iterator().get_next() for half in found["halves"]]
+        assert session.run(fetches) == [3, 3, 3]

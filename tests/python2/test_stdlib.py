@@ -51,13 +51,13 @@ def test_modules_get_their_removed_names_back():
     write(
         {
             "old.py": """
-            import collections, string, sys, time, urllib
+            import operator, string, sys, urllib
             from itertools import izip
             reload(sys)
             sys.setdefaultencoding("utf-8")
             print list(izip("a", "b")), string.join(string.split("a b"), "-"), urllib.quote("a b"),
-            print isinstance({}, collections.Mapping), sys.maxint > 2**30, time.clock() > 0
+            print sys.maxint > 2**30, operator.div(7, 2)
             """
         }
     )
-    assert output("--python2", "old.py") == "[('a', 'b')] a-b a%20b True True True"
+    assert output("--python2", "old.py") == "[('a', 'b')] a-b a%20b True 3"

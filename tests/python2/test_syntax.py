@@ -13,7 +13,7 @@ import pytest
         ("print (1, 2)", "(1, 2)\n"),
         ("import sys; print >>sys.stdout, 'a'", "a\n"),
         ("from __future__ import print_function\nprint(1, 2, 010, sep='-')", "1-2-8\n"),
-        ("print `1`, 1 <> 2, 0755, 10L, 0xFFL", "1 True 493 10 255\n"),
+        ("print `1`, 1 <> 2, 0755, 10L, 0xFFL, 010L, 01.5", "1 True 493 10 255 8 1.5\n"),
         (r"print ur'\d\u00e9', 'C:\users\New\\u', u'\u00e9'", "\\dé C:\\users\\New\\u é\n"),
         ("exec 'x = 4' in globals()\nprint x", "4\n"),
         ("print [x for x in 1, 2]", "[1, 2]\n"),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import builtins
 import importlib.util
+import os
 import sys
-import sysconfig
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -47,7 +47,7 @@ class _Finder:
 
 def _is_users(file: Path) -> bool:
     installed = {"site-packages", "dist-packages"}.intersection(file.parts)
-    return not installed and not file.is_relative_to(sysconfig.get_path("stdlib"))
+    return not installed and not file.is_relative_to(Path(os.__file__).parent)
 
 
 def _translate(source: bytes, path: str) -> ast.Module | None:

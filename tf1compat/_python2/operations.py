@@ -43,7 +43,9 @@ def _is_integral(value: Any) -> bool:
 
 
 def _numpy_kind(value: Any) -> str | None:
-    return getattr(getattr(value, "dtype", None), "kind", None)
+    """None for all but NumPy's own values. A pandas column, for one, always divided truly."""
+    is_numpy = hasattr(type(value), "__array_interface__") and hasattr(value, "dtype")
+    return value.dtype.kind if is_numpy else None
 
 
 def sort(items: list, cmp: Any = None, key: Any = None, reverse: bool = False) -> None:
@@ -108,6 +110,12 @@ def keep_inherited_hash(cls: type) -> type:
     """Undoes Python 3's rule that a class with `__eq__` but no `__hash__` is unhashable."""
     cls.__hash__ = cls.__mro__[1].__hash__  # type: ignore[method-assign]
     return cls
+
+
+def keep_from_autograph(function: Any) -> Any:
+    """Marks a function as converted already, without wrapping it or importing TensorFlow."""
+    function.autograph_info__ = None
+    return function
 
 
 def passing_text(py_func: Any) -> Any:

@@ -17,7 +17,7 @@ def rewrite(tree: ast.Module) -> ast.Module:
     """Gives the tree Python 2's meaning. Every new node takes the line of the one it replaces."""
     if "division" not in syntax.future_features(tree):
         tree = _Division().visit(tree)
-    for transformer in (_Methods(), _PyFuncs(), _Classes()):
+    for transformer in (_Methods(), _PyFuncs(), _Classes(), _AutoGraphGuards()):
         tree = transformer.visit(tree)
     return ast.fix_missing_locations(tree)
 
@@ -100,6 +100,24 @@ class _Classes(ast.NodeTransformer):
         if "__eq__" in methods and "__hash__" not in defined:
             node.decorator_list.append(_operation("keep_inherited_hash"))
         return node
+
+
+class _AutoGraphGuards(ast.NodeTransformer):
+    """AutoGraph recompiles a function from its file, which would undo the rewrites above."""
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.FunctionDef:
+        self.generic_visit(node)
+        if _is_rewritten(node):
+            node.decorator_list.append(_operation("keep_from_autograph"))
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        self.generic_visit(node)
+        return _call("keep_from_autograph", node, at=node) if _is_rewritten(node) else node
+
+
+def _is_rewritten(tree: ast.AST) -> bool:
+    return any(isinstance(node, ast.Name) and node.id == OPERATIONS for node in ast.walk(tree))
 
 
 def _operation(name: str) -> ast.expr:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-import collections.abc
 import functools
 import importlib
 import io
 import itertools
+import operator
 import os
 import pickle
 import string
 import sys
-import time
 import types
 import urllib.parse
+from collections.abc import Iterator
 from typing import IO, Any
+
+from tf1compat._python2 import operations
 
 # Old name: the modules that now hold its contents.
 RENAMED = {
@@ -66,7 +68,6 @@ def restore_names() -> None:
     """Puts removed names back into the modules that kept their own. Nothing is replaced."""
     request = importlib.import_module("urllib.request")
     removed: dict[types.ModuleType, dict[str, Any]] = {
-        collections: _take(collections.abc, *collections.abc.__all__),
         itertools: {
             "ifilter": filter,
             "ifilterfalse": itertools.filterfalse,
@@ -74,6 +75,7 @@ def restore_names() -> None:
             "izip": zip,
             "izip_longest": itertools.zip_longest,
         },
+        operator: {"div": operations.divide},
         os: {"getcwdu": os.getcwd},
         string: {
             "letters": string.ascii_letters,
@@ -83,7 +85,6 @@ def restore_names() -> None:
             **_take(str, "lower", "maketrans", "replace", "split", "strip", "upper", "zfill"),
         },
         sys: {"maxint": sys.maxsize, "setdefaultencoding": _set_default_encoding},
-        time: {"clock": time.process_time},
         urllib: {
             **_take(urllib.parse, "quote", "quote_plus", "unquote", "unquote_plus", "urlencode"),
             **_take(request, "pathname2url", "url2pathname", "urlopen", "urlretrieve"),
@@ -95,7 +96,7 @@ def restore_names() -> None:
 
 
 def _take(owner: object, *names: str) -> dict[str, Any]:
-    return {name: getattr(owner, name) for name in names if name in dir(owner)}
+    return {name: getattr(owner, name) for name in names}
 
 
 def _set_default_encoding(encoding: str) -> None:
@@ -134,7 +135,7 @@ class StringIO:
             self._file = io.BytesIO()
         return self._file.write(data)
 
-    def __iter__(self) -> collections.abc.Iterator:
+    def __iter__(self) -> Iterator:
         return iter(self._file)
 
     def __getattr__(self, name: str) -> Any:

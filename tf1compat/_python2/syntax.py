@@ -12,7 +12,6 @@ _FIXERS = (
     "except",
     "exec",
     "ne",
-    "numliterals",
     "paren",
     "print",
     "raise",
@@ -125,6 +124,8 @@ def _refactor(source: str, path: str) -> Any:
         leaf.prefix = leaf.prefix.expandtabs()
         if leaf.type == token.INDENT:
             leaf.value = leaf.value.expandtabs()
+        elif leaf.type == token.NUMBER:
+            leaf.value = re.sub(r"^0(?=\d+$)", "0o", leaf.value.rstrip("lL"))
         elif leaf.type == token.STRING:
             leaf.value = _respell_string(leaf.value, "unicode_literals" in tree.future_features)
     return tree
