@@ -35,6 +35,10 @@ def install(
     from tf1compat import shims
 
     shims.install()
+
+    from tf1compat._runtime import hooks
+
+    hooks.install()
     _installed = True
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,16 +13,23 @@ ENGINES = ("data", "queues")
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """See `tf1compat.install` for the meaning of each field."""
+    """See `tf1compat.install` for the fields that it sets.
+
+    Attributes:
+        explain: Compile every pipeline at the first start of a runner, and stop the script there.
+    """
 
     engine: str = "data"
     strict: bool = False
     optimize: bool = True
     service: str | None = None
+    explain: bool = False
 
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
             raise ValueError(f"engine must be 'data' or 'queues', not {self.engine!r}")
+        if self.service is not None and not re.fullmatch(r"grpc://\S+:\d+", self.service):
+            raise ValueError(f"service must look like grpc://HOST:PORT, not {self.service!r}")
         if self.engine == "queues" and (self.strict or self.service):
             option = "strict" if self.strict else "service"
             raise ValueError(f"{option} applies to the 'data' engine, not to 'queues'")

@@ -20,6 +20,7 @@ _NAMES = {
     "raw_run": "tensorflow.python.client.session:BaseSession._call_tf_sessionrun",
     "extend": "tensorflow.python.client.session:BaseSession._extend_graph",
     "callable": "tensorflow.python.client.session:BaseSession._make_callable_from_options",
+    "fetch_handler": "tensorflow.python.client.session:_FetchHandler",
     "read_buffer": "tensorflow.python.client.pywrap_tf_session:TF_GetBuffer",
     "runner_loop": "tensorflow.python.training.queue_runner_impl:QueueRunner._run",
     "map": "tensorflow.python.data.ops.map_op:_MapDataset",
@@ -29,6 +30,7 @@ _NAMES = {
     "export": "tensorflow.python.framework.ops:Graph._as_graph_def",
     "unfinalize": "tensorflow.python.framework.ops:Graph._unsafe_unfinalize",
 }
+_HIDDEN_SCOPE = "tf1compat_datasets/"
 
 
 @functools.cache
@@ -52,14 +54,15 @@ def missing() -> list[str]:
 
 
 def map_dataset(
-    dataset: tf.data.Dataset, function: Callable[..., Any], threads: int = 1
+    dataset: tf.data.Dataset, function: Callable[..., Any], threads: int = 1, inline: bool = True
 ) -> tf.data.Dataset:
     """`Dataset.map`, in which an OutOfRangeError ends the input, as it ends a queue runner.
 
-    The ops of one element run in one thread: preprocessing ops are too small to hand around.
+    With `inline`, the ops of one element run in one thread, since they are too small to hand
+    around. A function that calls others must not: it would wait for the thread that it occupies.
     """
     function = tf.autograph.experimental.do_not_convert(function)
-    options = {"use_inter_op_parallelism": False, "preserve_cardinality": False}
+    options = {"use_inter_op_parallelism": not inline, "preserve_cardinality": False}
     if threads == 1:
         return _private("map")(dataset, function, **options)
     return _private("parallel_map")(dataset, function, threads, True, **options)
@@ -87,6 +90,11 @@ def has_cpu_kernel(op_type: str) -> bool:
     return not devices or bool(devices & {"CPU", "DEFAULT"})
 
 
+def has_functions(graph: tf.Graph) -> bool:
+    """Whether the graph's function library holds anything."""
+    return bool(graph._functions)
+
+
 def function_definition(graph: tf.Graph, name: str) -> Any | None:
     """The FunctionDef that the graph holds under this name, if any."""
     function = graph._get_function(name)
@@ -101,18 +109,18 @@ def op_type_is_stateful(graph: tf.Graph, op_type: str) -> bool:
 
 
 @contextlib.contextmanager
-def hidden_ops(graph: tf.Graph, scope: str) -> Iterator[None]:
+def hidden_ops(graph: tf.Graph) -> Iterator[None]:
     """Builds ops in a script's graph, even a finalized one, and keeps them out of its exports."""
-    if "_as_graph_def" not in vars(graph):
+    if not hasattr(graph, "_hidden_functions"):
         graph._hidden_functions = set()
-        graph._as_graph_def = functools.partial(_export_without, graph, scope + "/")
+        graph._as_graph_def = functools.partial(_export_without_hidden, graph)
     finalized, functions = graph.finalized, set(graph._functions)
     graph._unsafe_unfinalize()
     try:
         with (
             graph.as_default(),
             graph.control_dependencies(None),
-            graph.name_scope(scope + "/"),
+            graph.name_scope(_HIDDEN_SCOPE),
             graph.device(None),
         ):
             yield
@@ -122,11 +130,11 @@ def hidden_ops(graph: tf.Graph, scope: str) -> Iterator[None]:
             graph.finalize()
 
 
-def _export_without(graph: tf.Graph, prefix: str, *args: Any, **kwargs: Any) -> tuple[Any, int]:
+def _export_without_hidden(graph: tf.Graph, *args: Any, **kwargs: Any) -> tuple[Any, int]:
     graph_def, version = type(graph)._as_graph_def(graph, *args, **kwargs)
     nodes, functions = graph_def.node, graph_def.library.function
     for index in reversed(range(len(nodes))):
-        if nodes[index].name.startswith(prefix):
+        if nodes[index].name.startswith(_HIDDEN_SCOPE):
             del nodes[index]
     for index in reversed(range(len(functions))):
         if functions[index].signature.name in graph._hidden_functions:
@@ -147,9 +155,10 @@ def session_config(session: Any) -> tf.compat.v1.ConfigProto:
     return session._config
 
 
-def has_stock_loop(runner: Any) -> bool:
-    """False for a QueueRunner subclass that brings its own thread body."""
-    return type(runner)._run is _private("runner_loop")
+def flat_fetches(session: Any, fetches: Any) -> tuple[list[tf.Operation], list[tf.Tensor]]:
+    """The ops and the tensors in anything that `Session.run` accepts as fetches."""
+    handler = _private("fetch_handler")(session.graph, fetches, {})
+    return handler.targets(), handler.fetches()
 
 
 def timeout_in_ms(options_buffer: Any) -> int:

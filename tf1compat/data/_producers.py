@@ -103,10 +103,15 @@ def epochs(
         return numbers.map(as_written(lambda _: rows))
     if seeds is not None:
         return numbers.map(as_written(lambda epoch: permute(rows, seeds, epoch)))
-    draws = tf.data.Dataset.random(entropy, rerandomize_each_iteration=True)
-    return tf.data.Dataset.zip((numbers, draws)).map(
+    return tf.data.Dataset.zip((numbers, draws(entropy))).map(
         as_written(lambda epoch, draw: permute(rows, (draw, 0), epoch))
     )
+
+
+def draws(entropy: int | None) -> tf.data.Dataset:
+    """Endless random integers, which differ from one iterator to the next."""
+    is_tf2 = tf.compat.v1.executing_eagerly_outside_functions()
+    return tf.data.Dataset.random(entropy, rerandomize_each_iteration=is_tf2)
 
 
 def permute(rows: tf.Tensor, seeds: Sequence[Any], call: Any) -> tf.Tensor:

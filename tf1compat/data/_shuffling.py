@@ -8,7 +8,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._tensorflow import functional_cond
 from tf1compat.data._arguments import Seeds, as_written, check_dataset, seeds_for
-from tf1compat.data._producers import permute
+from tf1compat.data._producers import draws, permute
 
 _MOST_SPARE_ROWS = 256
 
@@ -95,8 +95,8 @@ def _drain(rows: tf.data.Dataset, pool: int, seeds: Seeds) -> tf.data.Dataset:
         variant = tf.raw_ops.RandomDataset(
             seed=seeds[0], seed2=seeds[1], output_types=[tf.int64], output_shapes=[[]]
         )
-        draws = tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.int64))
-        order, _ = draws.take(size).reduce((tf.range(size), size), as_written(take_slot))
+        numbers = tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.int64))
+        order, _ = numbers.take(size).reduce((tf.range(size), size), as_written(take_slot))
         return tuple(tf.gather(boxed, order[::-1]) for boxed in boxes)
 
     everything = rows.map(as_written(box)).batch(pool)
@@ -123,5 +123,4 @@ def shuffle_chunks(chunks: tf.data.Dataset, minimum: int, entropy: int | None) -
 
     filling = tf.data.Dataset.zip((chunks, tf.data.Dataset.from_tensors(minimum).repeat()))
     steps = filling.concatenate(tf.data.Dataset.from_tensors((empty, 0)))
-    draws = tf.data.Dataset.random(entropy, rerandomize_each_iteration=True)
-    return tf.data.Dataset.zip((steps, draws)).scan(empty, as_written(exchange))
+    return tf.data.Dataset.zip((steps, draws(entropy))).scan(empty, as_written(exchange))

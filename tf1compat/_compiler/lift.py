@@ -1,0 +1,117 @@
+"""Lifts the ops between one queue and the next out of the script's graph, into a Function."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _tensorflow
+from tf1compat._compiler import ops
+from tf1compat._compiler.function import CAPTURE, Function, Specs, called_functions
+from tf1compat._reasons import Unsupported
+
+# Constants with more elements are handed to the dataset once, not copied into each function.
+_LARGEST_COPIED_CONSTANT = 4096
+
+# The stateful ops that behave inside a dataset as they do in a runner's thread.
+_PORTABLE = (
+    ops.PYTHON
+    | ops.PRINTS
+    | ops.RANDOM
+    | ops.VARIABLES
+    | ops.VARIABLE_READS
+    | ops.TABLES
+    | ops.TABLE_READS
+    | ops.SPARSE_MAPS
+    | {"Assert", "CheckNumerics", "ReadFile", "MatchingFiles", "Timestamp"}
+    | {"If", "Case", "While", "StatefulPartitionedCall"}
+)
+
+
+def lift(
+    inputs: Sequence[tf.Tensor],
+    specs: Specs,
+    outputs: Sequence[tf.Tensor],
+    effects: Sequence[tf.Operation] = (),
+    frozen: bool = False,
+) -> Function:
+    """The script's ops from `inputs` to `outputs`, in a graph of their own.
+
+    Shapes are inferred afresh from `specs`. What the script claimed with `set_shape` is left out,
+    because nothing checks it at run time.
+
+    Args:
+        inputs: Tensors of the script's graph that become the arguments.
+        specs: What is known of the arguments. Any beyond the inputs are unused.
+        outputs: Tensors of the script's graph that become the results.
+        effects: Ops that must run too.
+        frozen: Capture the values of ref variables, for use outside any Session.
+    """
+    region = Function(tuple(inputs), tuple(outputs), tuple(effects))
+    _check(region.ops)
+    captured = [op.outputs[0] for op in region.ops if _is_captured(op, frozen)]
+    closed = Function((*inputs, *captured), region.outputs, region.effects)
+
+    def body(*arguments: tf.Tensor) -> list[tf.Tensor]:
+        stand_ins = map(_stand_in, captured)
+        return (closed if captured else region).copy(
+            [*arguments[: len(inputs)], *stand_ins], _name_resources
+        )
+
+    return Function.trace(body, specs)
+
+
+def _check(operations: Sequence[tf.Operation]) -> None:
+    for op in operations:
+        if op.type == "Const":
+            continue
+        if ops.kind(op) == "Placeholder":
+            cause = f"Python feeds it through placeholder '{op.name}'"
+            raise Unsupported("python-fed-queue", cause, op)
+        is_ref = any(t.dtype != t.dtype.base_dtype for t in op.outputs)
+        changes_variable = is_ref and ops.kind(op) not in ops.VARIABLES | ops.CONTROL_FLOW
+        called = called_functions([op])
+        is_call = any(function.signature.name == op.type for function in called)
+        inner = {node.op for function in called for node in function.node_def}
+        inner -= {function.signature.name for function in called}
+        stateful = {name for name in inner if _tensorflow.op_type_is_stateful(op.graph, name)}
+        if changes_variable or (_tensorflow.is_stateful(op) and not is_call):
+            stateful.add(op.type)
+        unknown = [name for name in sorted(stateful) if not _is_portable(name)]
+        if not is_call and not _tensorflow.has_cpu_kernel(op.type):
+            unknown.append(op.type)
+        if unknown:
+            cause = f"its preprocessing runs '{op.name}', and {unknown[0]} ops cannot be moved"
+            raise Unsupported("unsupported-op", cause, op)
+
+
+def _is_portable(op_type: str) -> bool:
+    # A TensorArray or a Stack lives for one step only.
+    return op_type.removesuffix("V2") in _PORTABLE or op_type.startswith(("TensorArray", "Stack"))
+
+
+def _is_captured(op: tf.Operation, frozen: bool) -> bool:
+    if op.type == "Const":
+        is_large = op.outputs[0].shape.num_elements() > _LARGEST_COPIED_CONSTANT
+        return is_large and not op.control_inputs
+    if ops.kind(op) == "Variable":
+        return frozen
+    return op.type == "VarHandleOp" or ops.kind(op) in ops.TABLES
+
+
+def _stand_in(tensor: tf.Tensor) -> tf.Tensor:
+    attributes = {
+        "dtype": tf.compat.v1.AttrValue(type=tensor.dtype.base_dtype.as_datatype_enum),
+        "shape": tf.compat.v1.AttrValue(shape=tensor.shape.as_proto()),
+        CAPTURE: tf.compat.v1.AttrValue(s=tensor.name.encode()),
+    }
+    graph = tf.compat.v1.get_default_graph()
+    return graph.create_op("Placeholder", [], name=tensor.op.name, attrs=attributes).outputs[0]
+
+
+def _name_resources(op: tf.Operation, node: Any) -> None:
+    """Makes a copied op open the Session's own variable or sparse map, which its name selects."""
+    if ops.kind(op) in {"Variable"} | ops.SPARSE_STORES and not node.attr["shared_name"].s:
+        node.attr["shared_name"].s = op.name.encode()

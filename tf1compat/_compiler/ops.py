@@ -1,0 +1,152 @@
+"""The op types that the compiler knows, and walks over graphs of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+import tensorflow.compat.v2 as tf
+
+QUEUES = {"FIFOQueue", "PaddingFIFOQueue", "RandomShuffleQueue"}
+ALL_QUEUES = QUEUES | {"PriorityQueue"}
+ENQUEUES = {"QueueEnqueue", "QueueEnqueueMany"}
+DEQUEUES = {"QueueDequeue", "QueueDequeueMany", "QueueDequeueUpTo"}
+READS = {"ReaderRead", "ReaderReadUpTo"}
+COUNTERS = {"CountUpTo", "ResourceCountUpTo"}
+# Ops at which a stage gets its next input.
+SOURCES = DEQUEUES | READS | COUNTERS
+
+PYTHON = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
+PRINTS = {"Print"}
+RANDOM = {
+    "Multinomial",
+    "ParameterizedTruncatedNormal",
+    "RandomCrop",
+    "RandomGamma",
+    "RandomPoisson",
+    "RandomShuffle",
+    "RandomStandardNormal",
+    "RandomUniform",
+    "RandomUniformInt",
+    "SampleDistortedBoundingBox",
+    "TruncatedNormal",
+    "UniformCandidateSampler",
+    "LogUniformCandidateSampler",
+}
+VARIABLES = {"Variable", "VarHandleOp"}
+VARIABLE_READS = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
+TABLES = {"HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable"}
+TABLE_READS = {"LookupTableFind", "LookupTableSize"}
+SPARSE_STORES = {"AddSparseToTensorsMap", "AddManySparseToTensorsMap"}
+SPARSE_MAPS = SPARSE_STORES | {"TakeManySparseFromTensorsMap"}
+
+SWITCHES = {"Switch", "RefSwitch"}
+MERGES = {"Merge", "RefMerge"}
+ENTERS = {"Enter", "RefEnter"}
+_EXITS = {"Exit", "RefExit"}
+_BACK_EDGES = {"NextIteration", "RefNextIteration"}
+CONTROL_FLOW = SWITCHES | MERGES | ENTERS | _EXITS | _BACK_EDGES | {"LoopCond"}
+
+
+def kind(op: tf.Operation) -> str:
+    """The op's type without a "V2" suffix: graphs from before TF 1.0 hold the plain types."""
+    return op.type.removesuffix("V2")
+
+
+def predecessors(op: tf.Operation) -> Iterator[tf.Operation]:
+    """The ops that must run just before this one."""
+    for tensor in op.inputs:
+        yield tensor.op
+    yield from op.control_inputs
+
+
+def ancestors(
+    roots: Iterable[tf.Operation],
+    before: Callable[[tf.Operation], Iterable[tf.Operation]] = predecessors,
+) -> list[tf.Operation]:
+    """The roots and all that leads to them, inputs first apart from the back edges of loops."""
+    ordered, seen = [], set()
+    pending = list(roots)
+    for root in pending:
+        if root in seen:
+            continue
+        seen.add(root)
+        stack = [(root, iter(before(root)))]
+        while stack:
+            op, unvisited = stack[-1]
+            parent = next(unvisited, None)
+            if parent is None:
+                ordered.append(op)
+                stack.pop()
+            elif parent not in seen and parent.type in _BACK_EDGES:
+                pending.append(parent)
+            elif parent not in seen:
+                seen.add(parent)
+                stack.append((parent, iter(before(parent))))
+    return ordered
+
+
+def nesting(ordered: Iterable[tf.Operation]) -> dict[tf.Operation, int]:
+    """For each op, how many v1 conds and loops its outputs are inside."""
+    depths: dict[tf.Operation, int] = {}
+    for op in ordered:
+        depth = max((depths.get(parent, 0) for parent in predecessors(op)), default=0)
+        if op.type in CONTROL_FLOW:
+            in_loop = any(t.op.type in _BACK_EDGES or t.op.type == "LoopCond" for t in op.inputs)
+            if op.type in ENTERS or (op.type in SWITCHES and not in_loop):
+                depth += 1
+            elif op.type in _EXITS or (op.type in MERGES and not in_loop):
+                depth -= 1
+        depths[op] = depth
+    return depths
+
+
+def origin(handle: tf.Tensor) -> tf.Operation:
+    """The op that made a handle, which may have been passed into conds and loops since."""
+    while handle.op.type in SWITCHES | ENTERS | {"Identity"}:
+        handle = handle.op.inputs[0]
+    return handle.op
+
+
+def users(resource: tf.Operation) -> list[tf.Operation]:
+    """The ops that act on a queue, a reader or a variable, inside control flow too."""
+    found, pending = [], list(resource.outputs[0].consumers())
+    while pending:
+        op = pending.pop()
+        if op.type in SWITCHES | ENTERS or (op.type == "Identity" and op.outputs[0].consumers()):
+            pending += [user for output in op.outputs for user in output.consumers()]
+        else:
+            found.append(op)
+    return found
+
+
+def queue_of(op: tf.Operation) -> tf.Operation:
+    """The queue that a queue op acts on, or that a read op takes its file names from."""
+    return origin(op.inputs[1 if kind(op) in READS else 0])
+
+
+def size_of(source: tf.Operation) -> tf.Tensor | None:
+    """How many rows a dequeue or a read asks for; None if it gives one row, without an axis."""
+    return None if kind(source) in ("QueueDequeue", "ReaderRead") else source.inputs[-1]
+
+
+def is_plain(source: tf.Operation) -> bool:
+    """Whether a source op runs unconditionally, straight on its queue, reader or variable."""
+    handles = source.inputs[: 2 if kind(source) in READS else 1]
+    return not source.control_inputs and all(origin(handle) is handle.op for handle in handles)
+
+
+def is_summary(op: tf.Operation) -> bool:
+    """Whether the op turns a value into a summary."""
+    return kind(op).endswith("Summary")
+
+
+def is_seeded(op: tf.Operation) -> bool:
+    """Whether the op draws a reproducible sequence of random values."""
+    return kind(op) in RANDOM and bool(op.get_attr("seed") or op.get_attr("seed2"))
+
+
+def display_name(op: tf.Operation) -> str:
+    """A queue's name as the script knows it: "batch" for "batch/fifo_queue"."""
+    scope, _, last = op.name.rpartition("/")
+    made_by_batcher = last in ("fifo_queue", "padding_fifo_queue", "random_shuffle_queue")
+    return scope if scope and made_by_batcher else op.name

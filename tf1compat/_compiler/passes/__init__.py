@@ -1,0 +1,36 @@
+"""The optimiser. Each pass maps a Plan to a Plan with the same rows, and returns the very object
+that it was given if it finds nothing to do, or cannot prove the change safe.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tf1compat._compiler.passes.drop_unused import drop_unused
+from tf1compat._compiler.passes.fuse_jpeg_crop import fuse_jpeg_crop
+from tf1compat._compiler.passes.keep_chunks import keep_chunks
+from tf1compat._compiler.passes.parallelize import parallelize
+from tf1compat._compiler.passes.pull_more import pull_more
+from tf1compat._compiler.passes.shuffle_first import shuffle_first
+from tf1compat._compiler.passes.vectorize import vectorize
+from tf1compat._compiler.plan import Plan
+
+PASSES: tuple[Callable[[Plan], Plan], ...] = (
+    drop_unused,
+    fuse_jpeg_crop,
+    shuffle_first,
+    pull_more,
+    vectorize,
+    keep_chunks,
+    parallelize,
+)
+
+
+def optimize(plan: Plan) -> tuple[Plan, tuple[str, ...]]:
+    """The faster plan, and the names of the passes that changed something."""
+    applied = []
+    for run in PASSES:
+        if (better := run(plan)) is not plan:
+            applied.append(run.__name__)
+        plan = better
+    return plan, tuple(applied)

@@ -1,0 +1,105 @@
+"""Decodes only the part of a JPEG that a crop keeps."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import ops, plan
+from tf1compat._compiler.function import Function
+from tf1compat._compiler.passes.splitting import MOST_OPS
+from tf1compat._compiler.plan import Plan
+from tf1compat._tensorflow import functional_cond
+
+# Colour is interpolated from neighbouring blocks. With a margin of whole blocks around the crop,
+# its pixels are those of the fully decoded picture.
+_BLOCK = 16
+_OPTIONS = ("channels", "fancy_upscaling", "dct_method")
+
+
+def fuse_jpeg_crop(pipeline: Plan) -> Plan:
+    """Fuses each DecodeJpeg of which only the shape and one slice are used."""
+    return plan.bottom_up(pipeline, _fuse)
+
+
+def _fuse(stage: Plan) -> Plan:
+    if not isinstance(stage, plan.Map) or "DecodeJpeg" not in stage.function.kinds:
+        return stage
+    function = stage.function
+    if len(function.ops) > MOST_OPS:
+        return stage
+    depths, replacements = ops.nesting(function.ops), {}
+    for op in function.ops:
+        if op.type == "DecodeJpeg" and not depths[op]:
+            with op.graph.as_default(), op.graph.name_scope(op.name + "/"):
+                replacements |= _fused(op, function, depths)
+    if not replacements:
+        return stage
+    return dataclasses.replace(stage, function=function.replacing(replacements))
+
+
+def _fused(decode: tf.Operation, function: Function, depths: Any) -> dict[str, tf.Tensor]:
+    """New tensors for the uses of a decoded picture; nothing if one of them needs all its pixels."""
+    picture = decode.outputs[0]
+    users = [op for op in picture.consumers() if op in depths]
+    crops = [op for op in users if op.type == "Slice"]
+    measures = [op for op in users if op.type == "Shape"]
+    if (
+        len(crops) != 1
+        or len(crops) + len(measures) != len(users)
+        or any(depths[op] or op.inputs[0] is not picture for op in users)
+        or any(tensor is picture for tensor in function.outputs)
+        or any(decode in op.control_inputs for op in function.ops)
+        or decode.control_inputs
+        or decode.get_attr("ratio") != 1
+        or decode.get_attr("try_recover_truncated")
+        or decode.get_attr("channels") not in (0, 1, 3)
+    ):
+        return {}
+    (crop,), contents = crops, decode.inputs[0]
+    options = {name: decode.get_attr(name) for name in _OPTIONS}
+
+    def header_only() -> tuple[tf.Tensor, tf.Tensor]:
+        height, width, components = tf.unstack(tf.image.extract_jpeg_shape(contents))
+        channels = options["channels"] or tf.minimum(components, 3)
+        return tf.stack([height, width, channels]), tf.zeros([0, 0, 0], tf.uint8)
+
+    def whole() -> tuple[tf.Tensor, tf.Tensor]:
+        pixels = tf.raw_ops.DecodeJpeg(contents=contents, **options)
+        return tf.shape(pixels), pixels
+
+    # DecodeJpeg also takes PNGs, and rejects a truncated file that a partial decode would accept.
+    ends = tf.strings.substr(tf.strings.join([contents, "  "]), [0, -4], [3, 2])
+    is_complete = tf.reduce_all(tf.equal(ends, [b"\xff\xd8\xff", b"\xff\xd9"]))
+    shape, decoded = functional_cond(is_complete, header_only, whole)
+    return {op.outputs[0].name: tf.cast(shape, op.outputs[0].dtype) for op in measures} | {
+        crop.outputs[0].name: _crop(crop, contents, options, is_complete, shape, decoded)
+    }
+
+
+def _crop(
+    crop: tf.Operation,
+    contents: tf.Tensor,
+    options: dict[str, Any],
+    is_complete: tf.Tensor,
+    shape: tf.Tensor,
+    decoded: tf.Tensor,
+) -> tf.Tensor:
+    begin, size = (tf.cast(tensor, tf.int32) for tensor in crop.inputs[1:])
+
+    def window() -> tuple[tf.Tensor, tf.Tensor]:
+        end = tf.where(size[:2] < 0, shape[:2], begin[:2] + size[:2])
+        first = tf.clip_by_value((begin[:2] // _BLOCK - 1) * _BLOCK, 0, shape[:2] - 1)
+        last = tf.clip_by_value((end // _BLOCK + 2) * _BLOCK, first + 1, shape[:2])
+        pixels = tf.raw_ops.DecodeAndCropJpeg(
+            contents=contents, crop_window=tf.concat([first, last - first], 0), **options
+        )
+        return pixels, begin - tf.concat([first, [0]], 0)
+
+    with tf.control_dependencies(crop.control_inputs):
+        pixels, corner = functional_cond(is_complete, window, lambda: (decoded, begin))
+    pixels = tf.ensure_shape(pixels, crop.inputs[0].shape)
+    with crop.graph.name_scope(crop.name + "/"):
+        return tf.slice(pixels, corner, size)

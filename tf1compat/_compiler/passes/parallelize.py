@@ -1,0 +1,87 @@
+"""Spreads preprocessing over all cores. The order of the rows is kept.
+
+Ops whose order can be observed keep the threads that the script gave them: py_funcs, prints, reads
+of variables, and seeded random ops on one thread. Costly work around them is split off.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import ops, plan
+from tf1compat._compiler.function import Function
+from tf1compat._compiler.lower import cores
+from tf1compat._compiler.passes.splitting import MOST_OPS, Splitter
+from tf1compat._compiler.plan import Plan
+
+_OBSERVED = ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS
+_COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
+# Below this, handing a row to another thread costs more than the row.
+_FEWEST_OPS = 12
+
+
+def parallelize(pipeline: Plan) -> Plan:
+    """See the module's docstring."""
+    return plan.bottom_up(pipeline, _spread) if cores() > 1 else pipeline
+
+
+def _spread(stage: Plan) -> Plan:
+    if not isinstance(stage, plan.Map):
+        return stage
+    function = stage.function
+    if not _is_ordered(function, stage.threads):
+        return _on_all_cores(stage)
+    if len(function.ops) > MOST_OPS or not _is_costly(function):
+        return stage
+    ordered = [op for op in function.ops if _is_ordered_op(op, stage.threads)]
+    splitter = Splitter(function)
+    middle, last = splitter.cut(splitter.first_part(ordered))
+    tail = [last] if _is_costly(last) else []
+    middle = middle if tail else function
+    splitter = Splitter(middle)
+    first, rest = splitter.cut(splitter.first_part(_before_any(middle, ordered)))
+    head = [first] if _is_costly(first) else []
+    middle = rest if head else middle
+    if any(_is_ordered(part, stage.threads) for part in head + tail) or not head + tail:
+        return stage
+    result = stage.input
+    for part in (*head, middle, *tail):
+        result = dataclasses.replace(stage, input=result, function=part)
+        result = result if part is middle else _on_all_cores(result)
+    return result
+
+
+def _on_all_cores(stage: plan.Map) -> plan.Map:
+    function = stage.function
+    if not (stage.vectorized or _is_costly(function) or len(function.ops) >= _FEWEST_OPS):
+        threads = 1
+    elif stage.vectorized:
+        threads = cores()
+    else:
+        # Rows leave in order, so some slack keeps the cores busy behind a slow one.
+        threads = max(2 * cores(), stage.threads if "ReadFile" in function.kinds else 1)
+    return stage if threads == stage.threads else dataclasses.replace(stage, threads=threads)
+
+
+def _is_ordered(function: Function, threads: int) -> bool:
+    return bool(function.kinds & _OBSERVED) or (threads == 1 and function.is_seeded)
+
+
+def _is_ordered_op(op: tf.Operation, threads: int) -> bool:
+    return ops.kind(op) in _OBSERVED or (threads == 1 and ops.is_seeded(op))
+
+
+def _is_costly(function: Function) -> bool:
+    kinds = function.kinds - {"DecodeRaw", "DecodeCSV"}
+    return any(kind.startswith(_COSTLY) for kind in kinds)
+
+
+def _before_any(function: Function, ordered: list[tf.Operation]) -> list[tf.Operation]:
+    """The costly ops that no ordered op leads to."""
+    after = set(ordered)
+    for op in function.ops:
+        if any(parent in after for parent in ops.predecessors(op)):
+            after.add(op)
+    return [op for op in function.ops if op not in after and op.type.startswith(_COSTLY)]

@@ -1,0 +1,32 @@
+"""Hands several batches to the Session at a time, since each hand-over costs as much as a step."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from tf1compat._compiler import ops, plan, shapes
+from tf1compat._compiler.network import capacity_of
+from tf1compat._compiler.plan import Plan
+
+_CHUNK_BYTES = 2**20
+_CHUNK_ROWS = 1024
+
+
+def pull_more(pipeline: Plan) -> Plan:
+    """Enlarges the chunks of a delivery, within half the capacity of its queue."""
+    if not (isinstance(pipeline, plan.Batch) and ops.kind(pipeline.origin) in ops.QUEUES):
+        return pipeline
+    rows = pipeline.input
+    # A py_func may block, and a batch that is ready must not wait for the next. SparseTensors
+    # vectorise only batch by batch.
+    if plan.calls_python(rows) or plan.stores_sparse(rows):
+        return pipeline
+    if not (pipeline.pad or shapes.are_static(rows.specs)):
+        return pipeline
+    most = min(
+        capacity_of(pipeline.origin) // 2,
+        _CHUNK_BYTES // shapes.guess_bytes(rows.specs),
+        _CHUNK_ROWS,
+    )
+    batches = most // pipeline.size
+    return dataclasses.replace(pipeline, size=batches * pipeline.size) if batches > 1 else pipeline

@@ -1,0 +1,40 @@
+"""Shuffles records before they are decoded, so that the pool is smaller and fills at once."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from tf1compat._compiler import ops, plan, shapes
+from tf1compat._compiler.plan import Plan
+
+
+def shuffle_first(pipeline: Plan) -> Plan:
+    """Moves each shuffle up to where its rows are known to be smallest."""
+    return plan.top_down(pipeline, _hoist)
+
+
+def _hoist(stage: Plan) -> Plan:
+    if not isinstance(stage, plan.Shuffle):
+        return stage
+    maps: list[plan.Map] = []
+    rows, passed = stage.input, 0
+    # Rows of unknown size are decoded images, sequences or SparseTensors: assume that they are big.
+    smallest = shapes.known_bytes(rows) or float("inf")
+    while isinstance(rows, plan.Map) and _ignores_order(rows):
+        maps.append(rows)
+        rows = rows.input
+        if (size := shapes.known_bytes(rows)) is not None and size < smallest:
+            smallest, passed = size, len(maps)
+    if not passed:
+        return stage
+    result: Plan = dataclasses.replace(stage, input=maps[passed - 1].input)
+    for later in reversed(maps[:passed]):
+        result = dataclasses.replace(later, input=result)
+    return result
+
+
+def _ignores_order(stage: plan.Map) -> bool:
+    """Whether no one can tell in which order, or when, the rows went through the function."""
+    function = stage.function
+    observed = function.kinds & (ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS)
+    return not observed and not (function.is_seeded and stage.threads == 1)

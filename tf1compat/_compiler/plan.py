@@ -1,0 +1,310 @@
+"""A pipeline as an immutable tree of stages. Every element is a flat tuple of dense tensors."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import ops
+from tf1compat._compiler.function import Function, Specs
+from tf1compat.data._arguments import Seeds
+from tf1compat.data._readers import Reader
+
+_node = dataclasses.dataclass(frozen=True, eq=False)
+
+
+@_node
+class Plan:
+    """A stream of elements.
+
+    Attributes:
+        origin: The op of the script's graph that this stage stands for.
+    """
+
+    origin: tf.Operation
+
+    @property
+    def children(self) -> tuple[Plan, ...]:
+        """The streams that this one is made from."""
+        return ()
+
+    def with_children(self, children: tuple[Plan, ...]) -> Plan:
+        """The same stage, made from other streams."""
+        return self
+
+    @property
+    def specs(self) -> Specs:
+        """What is known of each component of an element."""
+        raise NotImplementedError
+
+
+@_node
+class Count(Plan):
+    """The values of a CountUpTo op, or without one, of an endless counter."""
+
+    counter: tf.Operation | None = None
+
+    @property
+    def specs(self) -> Specs:
+        return (tf.TensorSpec([], self.counter.outputs[0].dtype if self.counter else tf.int64),)
+
+
+@_node
+class Unary(Plan):
+    """A stream that is made from one other."""
+
+    input: Plan
+
+    @property
+    def children(self) -> tuple[Plan, ...]:
+        return (self.input,)
+
+    def with_children(self, children: tuple[Plan, ...]) -> Plan:
+        return dataclasses.replace(self, input=children[0])
+
+    @property
+    def specs(self) -> Specs:
+        return self.input.specs
+
+
+@_node
+class Epochs(Unary):
+    """A producer's whole list, once for each value of a `Count`. `rows` takes no arguments."""
+
+    rows: Function
+    shuffle: bool
+    seeds: Seeds | None
+
+    @property
+    def specs(self) -> Specs:
+        return self.rows.specs
+
+
+@_node
+class Read(Unary):
+    """The records of the named files, as (key, record) or (record,).
+
+    Attributes:
+        up_to: None for single records, 0 for vectors of any length, or a `read_up_to` size.
+        readers: How many files are open at once, their records taken in turn.
+        record_bytes: The size of a typical record, where it could be found out.
+    """
+
+    reader: Reader
+    keys: bool
+    up_to: int | None = None
+    readers: int = 1
+    record_bytes: int | None = None
+
+    @property
+    def specs(self) -> Specs:
+        return (tf.TensorSpec([] if self.up_to is None else [None], tf.string),) * (1 + self.keys)
+
+
+@_node
+class Map(Unary):
+    """Preprocessing. The order of the elements is kept, however many threads there are.
+
+    Attributes:
+        capacity: That of the queue which it fills: how far TF1 worked ahead.
+        vectorized: Whether each element is a chunk of the script's rows.
+    """
+
+    function: Function
+    threads: int = 1
+    capacity: int = 1
+    vectorized: bool = False
+
+    @property
+    def specs(self) -> Specs:
+        return self.function.specs
+
+
+@_node
+class Filter(Unary):
+    """The elements whose last component is true, without that component."""
+
+    @property
+    def specs(self) -> Specs:
+        return self.input.specs[:-1]
+
+
+@_node
+class Unbatch(Unary):
+    """The rows of each element, one by one."""
+
+    @property
+    def specs(self) -> Specs:
+        return tuple(tf.TensorSpec(spec.shape[1:], spec.dtype) for spec in self.input.specs)
+
+
+@_node
+class Batch(Unary):
+    """Groups of `size` rows. With `partial`, the last may be short; otherwise it is dropped."""
+
+    size: int
+    partial: bool
+    pad: bool = False
+
+    @property
+    def specs(self) -> Specs:
+        return _batched(self.input.specs, None if self.partial else self.size)
+
+
+@_node
+class Rebatch(Unary):
+    """`Batch` of `Unbatch`, without handling single rows.
+
+    Attributes:
+        aligned: The input has this size already, so at most its last element has to go.
+    """
+
+    size: int
+    partial: bool
+    aligned: bool = False
+
+    @property
+    def specs(self) -> Specs:
+        return _batched(Unbatch(self.origin, self.input).specs, None if self.partial else self.size)
+
+
+@_node
+class Bucket(Unary):
+    """Batches of rows that share their last component, as (bucket, *other components)."""
+
+    sizes: tuple[int, ...]
+    partial: bool
+    pad: bool
+
+    @property
+    def specs(self) -> Specs:
+        size = None if self.partial or len(set(self.sizes)) > 1 else self.sizes[0]
+        return (tf.TensorSpec([], tf.int32), *_batched(self.input.specs[:-1], size))
+
+
+@_node
+class Shuffle(Unary):
+    """A RandomShuffleQueue with a pool of fixed size.
+
+    Attributes:
+        counted: A cheap stream with as many elements as the input, if that may end early enough
+            for TF1's seeded order to be exact.
+    """
+
+    pool: int
+    minimum: int
+    capacity: int
+    seeds: Seeds | None
+    counted: Plan | None = None
+
+
+@_node
+class ShuffleChunks(Unary):
+    """A RandomShuffleQueue that takes in and lets out a chunk of rows at a time."""
+
+    minimum: int
+
+    @property
+    def specs(self) -> Specs:
+        return _batched(Unbatch(self.origin, self.input).specs, None)
+
+
+@_node
+class Prefetch(Unary):
+    """A FIFOQueue that lets its runner work beside the next."""
+
+    size: int
+
+
+@_node
+class Shared(Unary):
+    """A stream for which several consumers compete. Those with the same `origin` are one."""
+
+
+@_node
+class Remote(Unary):
+    """A stream that tf.data service workers produce, in no particular order."""
+
+    service: str
+
+
+@_node
+class Nary(Plan):
+    """A stream that is made from several others."""
+
+    inputs: tuple[Plan, ...]
+
+    @property
+    def children(self) -> tuple[Plan, ...]:
+        return self.inputs
+
+    def with_children(self, children: tuple[Plan, ...]) -> Plan:
+        return dataclasses.replace(self, inputs=children)
+
+
+@_node
+class Zip(Nary):
+    """One element of every input at a time, until the first of them ends."""
+
+    @property
+    def specs(self) -> Specs:
+        return tuple(spec for plan in self.inputs for spec in plan.specs)
+
+
+@_node
+class Join(Nary):
+    """The elements of all inputs, mixed, until the last of them ends."""
+
+    @property
+    def specs(self) -> Specs:
+        columns = zip(*(plan.specs for plan in self.inputs), strict=True)
+        return tuple(first.most_specific_common_supertype(rest) for first, *rest in columns)
+
+
+def _batched(specs: Specs, size: int | None) -> Specs:
+    axis = tf.TensorShape([size])
+    return tuple(tf.TensorSpec(axis.concatenate(spec.shape), spec.dtype) for spec in specs)
+
+
+def walk(plan: Plan) -> Iterator[Plan]:
+    """The stage and everything upstream of it."""
+    yield plan
+    for child in plan.children:
+        yield from walk(child)
+
+
+def functions(plan: Plan) -> Iterator[Function]:
+    """All the preprocessing in the plan."""
+    for stage in walk(plan):
+        if isinstance(stage, Map):
+            yield stage.function
+        elif isinstance(stage, Epochs):
+            yield stage.rows
+
+
+def calls_python(plan: Plan) -> bool:
+    """Whether a py_func runs anywhere in the plan. It may block, and its calls can be observed."""
+    return any(function.calls_python for function in functions(plan))
+
+
+def stores_sparse(plan: Plan) -> bool:
+    """Whether the elements hold handles to SparseTensors that the Session keeps."""
+    return any(function.kinds & ops.SPARSE_MAPS for function in functions(plan))
+
+
+def map_children(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:
+    """The stage with `change` applied to its inputs; the same object if nothing changed."""
+    children = tuple(map(change, plan.children))
+    return plan if children == plan.children else plan.with_children(children)
+
+
+def bottom_up(plan: Plan, rule: Callable[[Plan], Plan]) -> Plan:
+    """Applies the rule to every stage, after its inputs."""
+    return rule(map_children(plan, lambda child: bottom_up(child, rule)))
+
+
+def top_down(plan: Plan, rule: Callable[[Plan], Plan]) -> Plan:
+    """Applies the rule to every stage, and then to the inputs of what it returned."""
+    return map_children(rule(plan), lambda child: top_down(child, rule))

@@ -1,0 +1,73 @@
+"""Why a pipeline keeps a real queue, and where in the user's code."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from typing import Any
+
+# Frames in these packages build ops on the user's behalf.
+_LIBRARY = re.compile(r"[/\\](tensorflow|tensorflow_estimator|tf_slim|tf_keras|keras)[/\\]")
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_OURS = (_HERE + os.sep, os.path.join(os.path.dirname(_HERE), "shims") + os.sep)
+
+# Identifier: what to do about it. The identifiers are stable; docs/pipelines.md lists them.
+REMEDIES = {
+    "python-fed-queue": "To migrate, use Dataset.from_generator.",
+    "several-runners": "Give one QueueRunner all the enqueue ops.",
+    "custom-runner": "Use a plain QueueRunner with its default close and cancel ops.",
+    "unsupported-queue": "Use a FIFOQueue, PaddingFIFOQueue or RandomShuffleQueue.",
+    "shared-queue": "Drop `shared_name` if no other op or job opens this queue.",
+    "unsupported-reader": "Use a TFRecord, text, whole-file or uncompressed fixed-length reader.",
+    "reader-state": "Count records in the training loop instead.",
+    "unsupported-op": "Move the op out of the preprocessing.",
+    "queue-in-control-flow": "Build queue ops outside cond, while_loop and control_dependencies.",
+    "dynamic-size": "Give the dequeue a constant size.",
+    "queue-inspected": "Use size() only in summaries, and stop through the Coordinator.",
+    "used-before-start": "Start the runners before using the queue, and start them together.",
+    "variable-on-accelerator": "Create the variable under tf.device('/cpu:0').",
+    "session-timeout": "Use RunOptions(timeout_in_ms=...) on single calls instead.",
+    "remote-session": "Use a local Session.",
+    "real-queue-needed": "Fetch the outputs of plain dequeue ops with Session.run.",
+    "missing-hook": "Install a TensorFlow release that this tf1compat was tested with.",
+    "compiler-error": "This is a fault in tf1compat; please report it.",
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Reason:
+    """One cause for keeping a real queue.
+
+    Attributes:
+        id: A key of `REMEDIES`.
+        cause: A clause that can follow "because".
+        location: "file:line" in the user's code.
+    """
+
+    id: str
+    cause: str
+    location: str
+
+    @property
+    def remedy(self) -> str:
+        """What the user can change."""
+        return REMEDIES[self.id]
+
+
+class Unsupported(Exception):
+    """Raised inside the compiler for input that it does not handle, as opposed to its own bugs."""
+
+    def __init__(self, id: str, cause: str, op: Any) -> None:
+        self.reason = Reason(id, cause, location_of(op))
+        super().__init__(cause)
+
+
+def location_of(op: Any) -> str:
+    """The innermost line of the user's own code that led to building the op, as "file:line"."""
+    for frame in reversed(list(op.traceback or ())):
+        path = frame.filename
+        is_library = path.startswith((*_OURS, "<frozen")) or _LIBRARY.search(path)
+        if not is_library and os.path.basename(path) not in ("contextlib.py", "runpy.py"):
+            return f"{path.removeprefix(os.getcwd() + os.sep)}:{frame.lineno}"
+    return "<unknown>"

@@ -1,0 +1,112 @@
+"""What became of each pipeline in this process: the lines on stderr, and the JSON report."""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from typing import Any
+
+from tf1compat import _settings
+from tf1compat._errors import UnsupportedPipelineError
+from tf1compat._reasons import Reason
+
+# Raised when a field is removed or changes its meaning. Added fields leave it alone.
+FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass
+class Pipeline:
+    """One queue that the script takes rows from, with all that feeds it.
+
+    Attributes:
+        engine: "data"; "pump" if tf.data fills a real queue; or "queues" for stock runners.
+        reason: Why a real queue is used. None under `--engine queues`.
+        plan: The stages, as `describe` gives them.
+        stays_local: Why the tf.data service does not run it, if one was asked for.
+        waited: Seconds that the script spent waiting for its rows.
+    """
+
+    queue: str
+    location: str
+    engine: str
+    reason: Reason | None = None
+    passes: tuple[str, ...] = ()
+    plan: dict[str, Any] | None = None
+    stays_local: str | None = None
+    waited: float = 0.0
+
+
+_pipelines: dict[tuple[str, str, str, Reason | None], Pipeline] = {}
+_said: set[str] = set()
+
+
+def say(message: str) -> None:
+    """Prints a line on stderr, unless it has been printed before."""
+    if message not in _said:
+        _said.add(message)
+        print(f"tf1compat: {message}", file=sys.stderr, flush=True)
+
+
+def record(pipeline: Pipeline) -> Pipeline:
+    """Adds a pipeline, and returns its entry, which Sessions that run the same code share.
+
+    Raises:
+        UnsupportedPipelineError: It keeps a real queue, in strict mode.
+    """
+    key = pipeline.queue, pipeline.location, pipeline.engine, pipeline.reason
+    entry = _pipelines.setdefault(key, pipeline)
+    if pipeline.stays_local:
+        name = f"{pipeline.location}: queue '{pipeline.queue}'"
+        say(f"{name} stays in this process because it {pipeline.stays_local}. [stays-local]")
+    if pipeline.reason and not _settings.current().explain:
+        _announce(pipeline, pipeline.reason)
+    return entry
+
+
+def replace(entry: Pipeline, **changes: Any) -> Pipeline:
+    """Records that a running pipeline has changed its engine."""
+    _pipelines.pop((entry.queue, entry.location, entry.engine, entry.reason), None)
+    return record(dataclasses.replace(entry, **changes))
+
+
+def _announce(pipeline: Pipeline, reason: Reason) -> None:
+    subject = f"{reason.location}: queue '{pipeline.queue}'"
+    ending = f"{reason.remedy} [{reason.id}]"
+    if _settings.current().strict:
+        raise UnsupportedPipelineError(
+            f"{subject} needs a real queue because {reason.cause}, and strict mode allows none. "
+            + ending
+        )
+    state = "stays on threads" if pipeline.engine == "queues" else "becomes a real queue"
+    say(f"{subject} {state} because {reason.cause}. Results are unaffected. {ending}")
+
+
+def pipelines() -> list[Pipeline]:
+    """The pipelines so far, oldest first."""
+    return list(_pipelines.values())
+
+
+def clear() -> None:
+    """Forgets the pipelines, and what has been said about them."""
+    _pipelines.clear()
+    _said.clear()
+
+
+def as_json() -> dict[str, Any]:
+    """The report, in the format that docs/commands.md describes."""
+    from tf1compat import shims
+
+    return {
+        "version": FORMAT_VERSION,
+        "pipelines": [_entry(pipeline) for pipeline in pipelines()],
+        "shims": [{"name": use.name, "replacement": use.replacement} for use in shims.used()],
+    }
+
+
+def _entry(pipeline: Pipeline) -> dict[str, Any]:
+    entry = dataclasses.asdict(pipeline)
+    del entry["waited"]
+    entry["passes"] = list(pipeline.passes)
+    if pipeline.reason:
+        entry["reason"]["remedy"] = pipeline.reason.remedy
+    return entry

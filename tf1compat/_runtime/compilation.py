@@ -1,0 +1,85 @@
+"""One network of runners, compiled for Sessions."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import ops, passes, plan
+from tf1compat._compiler.delivery import Delivery, batch_by_batch, row_by_row
+from tf1compat._compiler.describe import describe
+from tf1compat._compiler.network import Network
+from tf1compat._compiler.planner import Planner
+from tf1compat._compiler.travel import send_to_workers
+from tf1compat._reasons import Unsupported, location_of
+from tf1compat._report import Pipeline
+from tf1compat._runtime.program import Program
+from tf1compat._settings import Settings
+
+
+class Compilation:
+    """The plans and the Program of a network. Raises `Unsupported` if it needs real queues.
+
+    Attributes:
+        deliveries: For each outlet, and each queue that the script competes with runners for, its
+            chunks before any pass.
+        entries: What the report says about each outlet.
+    """
+
+    def __init__(self, network: Network, settings: Settings, has_accelerator: bool) -> None:
+        self.network = network
+        self.planner = Planner(network)
+        self.deliveries: dict[tf.Operation, Delivery] = {}
+        self.entries: dict[tf.Operation, Pipeline] = {}
+        self._graph = network.links[0].fills[0].graph
+        self._copies: dict[tf.Operation, tuple[Program, Delivery]] = {}
+        plans = {queue: self._plan_outlet(queue, settings) for queue in network.outlets}
+        for queue in filter(self.planner.is_taken_by_script, network.feeders):
+            self.deliveries[queue] = row_by_row(queue, self.planner.queue(queue))
+            plans[queue] = self.deliveries[queue].plan
+        if has_accelerator:
+            _check_variables(self._graph, plans.values())
+        self.program = Program(self._graph, plans)
+
+    def _plan_outlet(self, queue: tf.Operation, settings: Settings) -> plan.Plan:
+        rows, stays_local = self.planner.queue(queue), None
+        if settings.service:
+            rows, stays_local = send_to_workers(rows, settings.service)
+        self.deliveries[queue] = batch_by_batch(queue, rows)
+        chunks, applied = self.deliveries[queue].plan, ()
+        if settings.optimize:
+            chunks, applied = passes.optimize(chunks)
+        self.entries[queue] = dataclasses.replace(
+            stock_entry(queue),
+            engine="data",
+            passes=applied,
+            plan=describe(chunks),
+            stays_local=stays_local,
+        )
+        return chunks
+
+    def copy_of(self, queue: tf.Operation) -> tuple[Program, Delivery]:
+        """A Program that gives an inner queue's rows once more, and takes none from the outlets."""
+        if queue not in self._copies:
+            delivery = row_by_row(queue, self.planner.queue(queue))
+            self._copies[queue] = Program(self._graph, {queue: delivery.plan}), delivery
+        return self._copies[queue]
+
+
+def stock_entry(queue: tf.Operation) -> Pipeline:
+    """The report's entry for a pipeline on stock runners."""
+    return Pipeline(ops.display_name(queue), location_of(queue), "queues")
+
+
+def _check_variables(graph: tf.Graph, plans: Collection[plan.Plan]) -> None:
+    """A dataset runs on the CPU, and cannot open a variable that another device holds."""
+    for function in (function for root in plans for function in plan.functions(root)):
+        names = [op.name for op in function.ops if ops.kind(op) == "Variable"]
+        names += [name.partition(":")[0] for name in function.captures]
+        for op in map(graph.get_operation_by_name, names):
+            if ops.kind(op) in ops.VARIABLES and "cpu" not in op.device.lower():
+                if op.get_attr("dtype") != tf.string:
+                    cause = f"its preprocessing reads '{op.name}', which may be on an accelerator"
+                    raise Unsupported("variable-on-accelerator", cause, op)

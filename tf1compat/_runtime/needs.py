@@ -1,0 +1,149 @@
+"""What one `Session.run` asks of the graph's queues and readers."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Collection, Sequence
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _tensorflow
+from tf1compat._compiler import ops
+
+READER_COUNTERS = {"ReaderNumRecordsProduced", "ReaderNumWorkUnitsCompleted"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Take:
+    """A dequeue or read op whose outputs can be supplied from outside.
+
+    Attributes:
+        size: The tensor that says how many rows it takes, if it takes several.
+        count: The value of `size`, if that is constant.
+        outputs: (index, feed key) for each output that the script does not feed itself.
+        silence: The op also runs as a control input, so it must be told to take 0 rows.
+    """
+
+    op: tf.Operation
+    queue: tf.Operation
+    is_read: bool
+    allow_fewer: bool
+    size: tf.Tensor | None
+    count: int | None
+    outputs: tuple[tuple[int, object], ...]
+    silence: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class Needs:
+    """The queue-related ops of a call, by what can be done about them.
+
+    Attributes:
+        takes: Ops that take rows.
+        gauges: Size ops that only summaries read, and readers' counters.
+        closes: The close ops, if the call does nothing else.
+        real: Ops that need the real queue, each with that queue.
+        counters: The variables in the call that a CountUpTo op counts in.
+    """
+
+    takes: tuple[Take, ...]
+    gauges: tuple[tf.Operation, ...]
+    closes: tuple[tf.Operation, ...]
+    real: tuple[tuple[tf.Operation, tf.Operation], ...]
+    counters: tuple[tf.Operation, ...]
+
+    @functools.cached_property
+    def queues(self) -> frozenset[tf.Operation]:
+        """Every queue that the call touches."""
+        gauged = [queue for op in self.gauges for queue in queues_behind(op.inputs[0].op)]
+        closed = map(ops.queue_of, self.closes)
+        return frozenset(
+            [*(t.queue for t in self.takes), *gauged, *closed, *dict(self.real).values()]
+        )
+
+
+def find_needs(
+    fetches: Sequence[tf.Tensor], targets: Sequence[tf.Operation], feeds: Collection[tf.Tensor]
+) -> Needs:
+    """Walks back from the fetches and targets, as far as the feeds."""
+    fed = {tensor.name for tensor in feeds}
+
+    def before(op: tf.Operation) -> list[tf.Operation]:
+        inputs = [t.op for t in op.inputs if not fed or t.name not in fed]
+        return inputs + op.control_inputs
+
+    roots = [*(tensor.op for tensor in fetches), *targets]
+    needed = ops.ancestors(roots, before)
+    resources = {op for op in needed if ops.kind(op) in ops.ALL_QUEUES or _is_reader(op)}
+    counters = tuple(op.inputs[0].op for op in _counting_ops(needed))
+    if not resources:
+        return Needs((), (), (), (), counters)
+    if not fetches and all(
+        ops.kind(op) in ("NoOp", "QueueClose") or op in resources for op in needed
+    ):
+        return Needs((), (), tuple(op for op in needed if ops.kind(op) == "QueueClose"), (), ())
+
+    controls = {control for op in needed for control in op.control_inputs}
+    essential = set(ops.ancestors(roots, lambda op: () if ops.is_summary(op) else before(op)))
+    takes, gauges, real = [], [], []
+    for op in needed:
+        used = [tensor.op for tensor in op.inputs if tensor.op in resources]
+        if not used:
+            continue
+        if take := _as_take(op, fed, op in controls):
+            takes.append(take)
+        elif op not in controls and (
+            ops.kind(op) in READER_COUNTERS or (ops.kind(op) == "QueueSize" and op not in essential)
+        ):
+            gauges.append(op)
+        else:
+            real += [(op, queue) for resource in used for queue in queues_behind(resource)]
+    # A handle that leaves the Session may be used for anything.
+    real += [(t.op, queue) for t in fetches if t.op in resources for queue in queues_behind(t.op)]
+    return Needs(tuple(takes), tuple(gauges), (), tuple(real), counters)
+
+
+def queues_behind(resource: tf.Operation) -> set[tf.Operation]:
+    """The queue itself, or those that a reader takes its file names from."""
+    if not _is_reader(resource):
+        return {resource}
+    return {ops.queue_of(op) for op in ops.users(resource) if ops.kind(op) in ops.READS}
+
+
+def _is_reader(op: tf.Operation) -> bool:
+    return ops.kind(op).endswith("Reader") and not op.inputs
+
+
+def _counting_ops(needed: Sequence[tf.Operation]) -> list[tf.Operation]:
+    variables = [op for op in needed if ops.kind(op) in ops.VARIABLES]
+    users = [user for variable in variables for user in variable.outputs[0].consumers()]
+    return [op for op in users if op.type in ops.COUNTERS]
+
+
+def _as_take(op: tf.Operation, fed: Collection[str], is_control: bool) -> Take | None:
+    kind = ops.kind(op)
+    if kind not in ops.DEQUEUES | ops.READS or not ops.is_plain(op):
+        return None
+    queue, size, count = ops.queue_of(op), ops.size_of(op), None
+    if ops.kind(queue) not in ops.ALL_QUEUES:
+        return None
+    if size is not None:
+        if kind in ops.DEQUEUES and not queue.get_attr("shapes"):
+            return None
+        if size.op.type == "Const" and size.name not in fed:
+            count = int(tf.get_static_value(size))
+        elif not all(map(_is_repeatable, ops.ancestors([size.op]))):
+            return None
+    if is_control and (size is None or kind in ops.READS or len(size.consumers()) > 1):
+        return None
+    outputs = tuple((t.value_index, t.ref()) for t in op.outputs if t.name not in fed)
+    return Take(
+        op, queue, kind in ops.READS, kind.endswith("UpTo"), size, count, outputs, is_control
+    )
+
+
+def _is_repeatable(op: tf.Operation) -> bool:
+    """Whether running the op beforehand, on its own, gives the value that the call would see."""
+    reads_variable = ops.kind(op) in ops.VARIABLES | ops.VARIABLE_READS
+    return reads_variable or not (_tensorflow.is_stateful(op) or op.type.startswith("Assign"))

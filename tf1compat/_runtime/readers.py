@@ -1,0 +1,88 @@
+"""A reader whose records the script fetches itself, with no queue after it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import data
+from tf1compat._compiler.readers import reader_for
+from tf1compat._runtime import faults
+from tf1compat._runtime.files import FileReader
+from tf1compat._runtime.rows import Chunk, RowBuffer
+
+
+class ServedReader:
+    """Takes a file name when it has finished a file, and no sooner, as TF1's readers do.
+
+    Attributes:
+        name: The file that is open.
+        position: How many of its records have been read.
+        produced: The value of `num_records_produced`.
+        completed: The value of `num_work_units_completed`.
+    """
+
+    def __init__(self, op: tf.Operation) -> None:
+        self._reader = reader_for(op)
+        self._files = FileReader(self._reader)
+        self._chunks: Iterator[Chunk] | None = None
+        self._buffer = RowBuffer()
+        self._stuck: tf.errors.OpError | None = None
+        self.lock = threading.Lock()
+        self.name: bytes | None = None
+        self.position = self.produced = self.completed = 0
+
+    def read(
+        self, op: tf.Operation, count: int | None, next_name: Callable[[], bytes]
+    ) -> list[Any]:
+        """The outputs of a `read`, or with a count, of a `read_up_to`."""
+        with self.lock:
+            while True:
+                if self.name is None:
+                    self._open(next_name())
+                at_end = self._fill(op, count or 1)
+                ready = min(self._buffer.rows, count or 1)
+                rows = ready and (self._buffer.take(ready) if count else self._buffer.take_one())
+                self.position += ready
+                self.produced += ready
+                if at_end or isinstance(self._reader, data.WholeFileReader | data.IdentityReader):
+                    self.name = None
+                    self.completed += 1
+                if rows:
+                    return rows
+
+    def _open(self, name: bytes) -> None:
+        self.name, self.position = name, 0
+        self._chunks = self._files.chunks(name)
+
+    def _fill(self, op: tf.Operation, needed: int) -> bool:
+        """Reads until enough records are ready. Returns whether the file ended first."""
+        assert self._chunks is not None and self.name is not None
+        while self._buffer.rows < needed:
+            if self._stuck:
+                raise self._stuck
+            try:
+                self._buffer.put(next(self._chunks))
+            except StopIteration:
+                if not self.position and self._files.ends_the_input(self.name):
+                    name, self.name = self.name, None
+                    message = f"{faults.shown(name)} is shorter than its header."
+                    raise tf.errors.OutOfRangeError(None, None, message) from None
+                return True
+            except tf.errors.OpError as error:
+                fault = faults.of_file(
+                    error, op, self._reader, self.name, self._buffer.rows + self.position
+                )
+                # TF1 moves on from a file that it cannot open, but not from one it cannot read.
+                is_opening = isinstance(
+                    error, tf.errors.NotFoundError | tf.errors.PermissionDeniedError
+                )
+                if is_opening and not isinstance(self._reader, data.WholeFileReader):
+                    self.name = None
+                else:
+                    self._stuck = fault
+                raise fault from None
+        return False

@@ -1,0 +1,111 @@
+"""Decides, when a runner starts, which engine its network runs on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _report, _settings, _tensorflow
+from tf1compat._compiler import ops
+from tf1compat._compiler.network import Link, Network
+from tf1compat._reasons import Reason, Unsupported, location_of
+from tf1compat._runtime.compilation import Compilation, stock_entry
+from tf1compat._runtime.needs import Needs
+
+
+class GraphNotes:
+    """What the layer keeps about a graph. It lives on the graph, and so no longer than it.
+
+    Attributes:
+        runners: Every runner that was made for it, in a collection or not.
+        needs: By the fetches, targets and feeds of a call.
+    """
+
+    def __init__(self) -> None:
+        self.runners: list[Any] = []
+        self.needs: dict[Any, Needs] = {}
+        self._links: dict[Any, Link] = {}
+        self._compilations: dict[Any, Compilation] = {}
+
+    @classmethod
+    def of(cls, graph: tf.Graph) -> GraphNotes:
+        """The graph's notes, which start empty."""
+        if not hasattr(graph, "_tf1compat"):
+            graph._tf1compat = cls()
+        return graph._tf1compat
+
+    @property
+    def links(self) -> list[Link]:
+        """The links of all the runners."""
+        return [self.link(runner) for runner in self.runners]
+
+    def link(self, runner: Any) -> Link:
+        """The link of a runner, which may be older than the layer's installation."""
+        if runner not in self._links:
+            self._links[runner] = Link.of(runner)
+            if runner not in self.runners:
+                self.runners.append(runner)
+        return self._links[runner]
+
+    def compile(self, network: Network, has_accelerator: bool) -> Compilation:
+        """Compiles the network, unless nothing has changed since an earlier Session did."""
+        settings = _settings.current()
+        users = [op for queue in network.feeders for op in ops.users(queue)]
+        readers = [ops.origin(op.inputs[0]) for op in users if ops.kind(op) in ops.READS]
+        users += [op for reader in readers for op in ops.users(reader)]
+        used_keys = sum(len(op.outputs[0].consumers()) for op in users if ops.kind(op) in ops.READS)
+        key = network.links, frozenset(users), used_keys, settings, has_accelerator
+        if key not in self._compilations:
+            self._compilations[key] = Compilation(network, settings, has_accelerator)
+        return self._compilations[key]
+
+
+def session_obstacle(session: Any) -> tuple[str, str] | None:
+    """The identifier and cause of what keeps all of a Session's queues real, if anything does."""
+    if session.sess_str:
+        return "remote-session", "the Session runs on a server"
+    if _tensorflow.session_config(session).operation_timeout_in_ms > 0:
+        return "session-timeout", "operation_timeout_in_ms applies to the runners too"
+    return None
+
+
+def choose_engine(
+    network: Network, session: Any, in_use: Mapping[tf.Operation, bool]
+) -> Compilation | None:
+    """The compiled network, or None after reporting why it stays on stock runners.
+
+    Args:
+        network: Runners of which none has started in this Session.
+        session: The Session.
+        in_use: Queues that it has used already, each with whether a runner fills it.
+    """
+    reason, first = None, network.links[0].fills[0]
+    if _settings.current().engine == "data":
+        try:
+            if obstacle := session_obstacle(session):
+                raise Unsupported(*obstacle, first)
+            _check_unused(network, in_use)
+            has_accelerator = any(d.device_type != "CPU" for d in session.list_devices())
+            return GraphNotes.of(session.graph).compile(network, has_accelerator)
+        except Unsupported as error:
+            reason = error.reason
+        except Exception as error:
+            summary = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
+            reason = Reason("compiler-error", f"compiling raised {summary}", location_of(first))
+    for queue in network.outlets or [first]:
+        entry = stock_entry(queue)
+        entry.reason = reason
+        _report.record(entry)
+    return None
+
+
+def _check_unused(network: Network, in_use: Mapping[tf.Operation, bool]) -> None:
+    for link in network.links:
+        for queue in (*link.fills, *link.drains):
+            if queue in in_use:
+                if not in_use[queue]:
+                    network.read()  # A cause such as a placeholder is the more telling one.
+                cause = f"'{ops.display_name(queue)}' was in use before this runner started"
+                raise Unsupported("used-before-start", cause, queue)
