@@ -64,7 +64,10 @@ _WRAPPED = {
     "nn.sampled_softmax_loss": ("arguments:sampled_loss", "labels= and inputs="),
     "map_fn": ("map_fn:restore_errors", "tf.sparse.map_values"),
     **{
-        f"flags.DEFINE_{kind}": (f"flags:define_{kind}", "a default of the flag's own type")
+        f"flags.DEFINE_{kind}": (
+            f"flags:define_{kind}",
+            "an unused name, and a default of the right type",
+        )
         for kind in ("bool", "boolean", "float", "integer", "string")
     },
 }

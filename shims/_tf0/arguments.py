@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import numbers
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -109,7 +109,7 @@ def reverse(stock: Callable) -> Callable:
         if len(args) < 2 or _dtype(args[1]) != tf.bool:
             return "dims" in kwargs
         # TF 1.15 read a list of booleans as the axes 0 and 1, and refused a bad or repeated one.
-        if isinstance(args[1], list | tuple) and list(args[1]) in _VALID_AS_AXES:
+        if isinstance(args[1], list | tuple) and _are_axes(args[1], args[0]):
             warnings.warn(
                 f"tf.reverse reads {args[1]} as axis numbers, as TF 1.15 did. For the mask that it "
                 "was before TF 1.0, pass it as dims=. [ambiguous-reverse]",
@@ -124,7 +124,9 @@ def reverse(stock: Callable) -> Callable:
     return _either("reverse", stock, old, is_old)
 
 
-_VALID_AS_AXES = ([False], [False, True], [True, False])
+def _are_axes(axes: Sequence[int], tensor: Any) -> bool:
+    rank = tensor.shape.rank if isinstance(tensor, tf.Tensor | tf.Variable) else np.ndim(tensor)
+    return len(set(axes)) == len(axes) and (rank is None or max(axes) < rank)
 
 
 def _either(name: str, stock: Callable, old: Callable, is_old: Callable[..., bool]) -> Callable:

@@ -15,7 +15,6 @@ from absl import flags
 from .. import _usage
 
 _FLAG_ATTRIBUTES = {"_value", "default", "help", "present", "value"}
-_LIBRARIES = ("absl", "tensorflow")
 
 
 class _Values(dict):
@@ -27,7 +26,7 @@ class _Values(dict):
         super().__init__(
             (flag.name, flag.value)
             for module, defined in by_module.items()
-            if module.partition(".")[0] not in _LIBRARIES
+            if not _is_library(module)
             for flag in defined
         )
 
@@ -91,30 +90,43 @@ def _reads_flag_objects(code: CodeType) -> bool:
     )
 
 
-def accept_any_default(name: str, stock: Callable) -> Callable:
-    """A `DEFINE_` function whose default may be of another type, like `np.inf` for an integer."""
+def _lenient(name: str, stock: Callable) -> Callable:
+    """A `DEFINE_` function without two checks that came with absl.
 
-    @functools.wraps(stock)
-    def define(*args: Any, **kwargs: Any) -> Any:
+    The default may be of another type, like `np.inf` for an integer. The name may be one that a
+    library has taken, like `log_dir`.
+    """
+
+    def define(flag_name: str, default: Any, *args: Any, **kwargs: Any) -> Any:
+        if _is_library(flags.FLAGS.find_module_defining_flag(flag_name) or ""):
+            _usage.record(f"tensorflow.flags.{name}")
+            kwargs["allow_override"] = True
         try:
-            return stock(*args, **kwargs)
+            return stock(flag_name, default, *args, **kwargs)
         except flags.IllegalFlagValueError:
-            if len(args) < 2 or kwargs.keys() - {"help", "docstring"}:
-                raise  # Bounds and the like came with absl, and so did the check.
-        _usage.record(f"tensorflow.flags.{name}")
-        flag_name, default, *rest = args
-        holder = stock(flag_name, None, *rest, **kwargs)
+            _usage.record(f"tensorflow.flags.{name}")
+        holder = stock(flag_name, None, *args, **kwargs)
         flags.FLAGS[flag_name].default = flags.FLAGS[flag_name].value = default
         return holder
 
-    return define
+    @functools.wraps(stock)
+    def choose(*args: Any, **kwargs: Any) -> Any:
+        # Bounds and the other options are absl's, so a call with one expects absl's checks.
+        is_old = len(args) in (2, 3) and kwargs.keys() <= {"help", "docstring"}
+        return (define if is_old else stock)(*args, **kwargs)
+
+    return choose
 
 
-define_bool = functools.partial(accept_any_default, "DEFINE_bool")
-define_boolean = functools.partial(accept_any_default, "DEFINE_boolean")
-define_float = functools.partial(accept_any_default, "DEFINE_float")
-define_integer = functools.partial(accept_any_default, "DEFINE_integer")
-define_string = functools.partial(accept_any_default, "DEFINE_string")
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in ("absl", "tensorflow")
+
+
+define_bool = functools.partial(_lenient, "DEFINE_bool")
+define_boolean = functools.partial(_lenient, "DEFINE_boolean")
+define_float = functools.partial(_lenient, "DEFINE_float")
+define_integer = functools.partial(_lenient, "DEFINE_integer")
+define_string = functools.partial(_lenient, "DEFINE_string")
 
 # Keeps absl crediting each flag to the module that called `DEFINE_`, for --help.
 flags.disclaim_key_flags()

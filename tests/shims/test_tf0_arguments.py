@@ -91,6 +91,7 @@ def test_resize_images_takes_a_height_and_a_width():
         lambda: tf.reverse([X], [False, False, True])[0],
         lambda: tf.reverse(X, dims=[False, True]),
         lambda: tf.reverse(X, tf.constant([False, True])),
+        lambda: [tf.reverse(row, [True]) for row in X],
         lambda: tf.reverse(X, [1]),
     ],
 )

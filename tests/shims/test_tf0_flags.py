@@ -4,6 +4,7 @@ import pickle
 
 import pytest
 import tensorflow as tf
+from absl import flags
 
 FLAGS = tf.app.flags.FLAGS
 
@@ -56,6 +57,14 @@ def test_a_default_of_another_type_is_kept(kind, default):
     FLAGS._parse_flags()
     assert FLAGS.size == default
     assert FLAGS.find_module_defining_flag("size") == __name__
+
+
+def test_a_script_can_take_the_name_of_a_librarys_flag_but_not_one_of_its_own():
+    flags.DEFINE_string("log_folder", "", "", module_name="absl.logging")
+    tf.flags.DEFINE_string("log_folder", "logs", "")
+    assert FLAGS.__flags["log_folder"] == FLAGS.log_folder == "logs"
+    with pytest.raises(flags.DuplicateFlagError):
+        tf.flags.DEFINE_integer("steps", 4, "")
 
 
 def test_bad_values_are_still_refused():
