@@ -67,3 +67,13 @@ class Gone:
 
 
 Shim = Alias | Package | Wrap | Patch | Gone
+
+
+def moved(owner: str, home: str, names: str) -> list[Alias]:
+    """Aliases for the `names` of `owner` that now live in `home`. "old=new" is a changed name."""
+    aliases = []
+    for entry in names.split():
+        old, _, new = entry.partition("=")
+        target = f"{home}{'.' if ':' in home else ':'}{new or old}"
+        aliases.append(Alias(f"{owner}.{old}", target, target.replace(":", ".")))
+    return aliases

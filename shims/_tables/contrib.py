@@ -1,6 +1,6 @@
 """`tf.contrib`: from tf-slim, tf-keras and core TensorFlow where they have the same thing."""
 
-from .._kinds import Alias, Gone, Package
+from .._kinds import Alias, Gone, Package, moved
 
 _V1 = "tensorflow.compat.v1"
 _ARG_SCOPE = "tf_slim.ops.arg_scope"
@@ -18,13 +18,7 @@ def _module(name: str, target: str, replacement: str = "") -> Alias:
 
 
 def _from_core(package: str, home: str, names: str) -> list[Alias]:
-    """Entries for names that core TensorFlow has in `home`. "old=new" is a changed name."""
-    aliases = []
-    for entry in names.split():
-        old, _, new = entry.partition("=")
-        target = f"{home}{'.' if ':' in home else ':'}{new or old}"
-        aliases.append(_module(f"{package}.{old}", target))
-    return aliases
+    return moved(f"tensorflow.contrib.{package}", home, names)
 
 
 _SLIM = (

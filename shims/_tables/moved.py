@@ -1,6 +1,6 @@
 """Names under `tensorflow.python` that TF 1.15 had, and where each lives now."""
 
-from .._kinds import Alias, Gone
+from .._kinds import Alias, Gone, moved
 
 _V1 = "tensorflow.compat.v1"
 _FRAMEWORK = "tensorflow.python.framework"
@@ -21,7 +21,7 @@ _MOVED = {
         f"{_FRAMEWORK}.tensor_conversion": "convert_to_tensor_v2",
     },
     "framework.tensor_util": {f"{_OPS}.shape_util": "shape_tensor maybe_set_static_shape"},
-    "layers.layers": {f"{_V1}:layers": "InputSpec"},
+    "layers.layers": {f"{_V1}:layers": "BatchNormalization InputSpec batch_normalization"},
     "layers.utils": {"tensorflow.python.keras.utils.tf_utils": "get_reachable_from_inputs"},
     "ops.array_ops": {_V1: "stack unstack", f"{_OPS}.tensor_getitem_override": "_slice_helper"},
     "ops.control_flow_ops": {
@@ -30,7 +30,10 @@ _MOVED = {
     },
     "ops.functional_ops": {f"{_OPS}.gen_functional_ops": "partitioned_call"},
     "ops.gen_math_ops": {f"{_V1}:math": "bessel_i0e bessel_i1e"},
-    "ops.math_ops": {f"{_V1}:math": "bessel_i0e bessel_i1e bincount_v1=bincount"},
+    "ops.math_ops": {
+        f"{_V1}:math": "bessel_i0e bessel_i1e bincount_v1=bincount",
+        f"{_V1}:raw_ops": "BesselI0e BesselI1e",
+    },
     "ops.nn": {
         f"{_V1}:nn": """bidirectional_dynamic_rnn dynamic_rnn raw_rnn static_rnn
             static_state_saving_rnn l2_normalize_v2=l2_normalize""",
@@ -63,19 +66,12 @@ _MOVED = {
     "util.nest": {f"{_V1}:nest": "is_sequence=is_nested"},
 }  # fmt: skip
 
-
-def _alias(old_module: str, home: str, entry: str) -> Alias:
-    old, _, new = entry.partition("=")
-    target = f"{home}{'.' if ':' in home else ':'}{new or old}"
-    return Alias(f"tensorflow.python.{old_module}.{old}", target, target.replace(":", "."))
-
-
 SHIMS = (
     *(
-        _alias(old_module, home, entry)
+        alias
         for old_module, homes in _MOVED.items()
-        for home, entries in homes.items()
-        for entry in entries.split()
+        for home, names in homes.items()
+        for alias in moved(f"tensorflow.python.{old_module}", home, names)
     ),
     Alias(f"{_FRAMEWORK}.ops.RegisterShape", "._python:RegisterShape", "SetShapeFn, in C++"),
     Alias(f"{_FRAMEWORK}.tensor_shape.scalar", "._python:scalar", "tf.TensorShape([])"),

@@ -7,6 +7,7 @@ _LEGACY = f"{_KERAS}.__internal__.legacy"
 
 SHIMS = (
     Alias("tensorflow.keras", _KERAS, "keras, or tf_keras in graph mode"),
+    Alias("tensorflow.keras.__version__", "tf_keras:__version__", "keras.__version__"),
     Alias("tensorflow.layers", f"{_LEGACY}.layers", "tf.keras.layers"),
     Alias("tensorflow.nn.rnn_cell", f"{_LEGACY}.rnn_cell", "the cells of tf.keras.layers"),
     Wrap("tensorflow.name_scope", "._name_scope:accept_values_second", "tf.name_scope(name)"),
