@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import re
 import warnings
+from collections.abc import Iterator
 
 # TensorFlow's decorators name the module of the deprecated thing, so a user's own still warns.
 _LOGGED = re.compile(
@@ -25,6 +27,19 @@ def silence_deprecations() -> None:
     logging.getLogger("tensorflow").addFilter(_is_news)
     for message in _WARNED:
         warnings.filterwarnings("ignore", message)
+
+
+@contextlib.contextmanager
+def silenced_deprecations() -> Iterator[None]:
+    """Filters TensorFlow's log for one `with` block."""
+    logger = logging.getLogger("tensorflow")
+    was_silenced = _is_news in logger.filters
+    logger.addFilter(_is_news)
+    try:
+        yield
+    finally:
+        if not was_silenced:
+            logger.removeFilter(_is_news)
 
 
 def _is_news(record: logging.LogRecord) -> bool:

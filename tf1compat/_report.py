@@ -86,6 +86,11 @@ def pipelines() -> list[Pipeline]:
     return list(_pipelines.values())
 
 
+def has_real_queue() -> bool:
+    """Whether any pipeline could not stay on tf.data alone."""
+    return any(pipeline.reason for pipeline in pipelines())
+
+
 def clear() -> None:
     """Forgets the pipelines, and what has been said about them."""
     _pipelines.clear()

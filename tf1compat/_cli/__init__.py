@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from tf1compat._cli import run
+from tf1compat._cli import explain, run
 from tf1compat._errors import UsageError
 
 # Each module has `add_parser(subparsers)`, and sets `main(arguments) -> exit code` as a default.
-COMMANDS = (run,)
+COMMANDS = (run, explain)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -3,25 +3,103 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import json
+import os
+import time
+from pathlib import Path
 
-from tf1compat import _launcher, _settings
+from tf1compat import _launcher, _report, _settings
 from tf1compat._errors import UsageError
 from tf1compat._install import install
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
     """Declares the subcommand."""
-    parser = subparsers.add_parser("run", help="run a TF1 script unchanged", allow_abbrev=False)
-    parser.add_argument("--engine", choices=_settings.ENGINES, default="data")
+    parser = subparsers.add_parser(
+        "run",
+        help="run a TF1 script unchanged",
+        description="Run a TF1 script as python would, with its queue pipelines on tf.data.",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "--engine",
+        choices=_settings.ENGINES,
+        default="data",
+        help="'queues' keeps TensorFlow's own queue runners (default: data)",
+    )
+    parser.add_argument(
+        "--strict", action="store_true", help="fail where a pipeline would keep a real queue"
+    )
+    parser.add_argument(
+        "--report", metavar="FILE", help="write each pipeline's engine, and the shims used, as JSON"
+    )
+    parser.add_argument(
+        "--profile", action="store_true", help="say at exit how long the script waited for input"
+    )
+    add_compiler_arguments(parser)
     _launcher.add_arguments(parser)
     parser.set_defaults(main=main)
+
+
+def add_compiler_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the options that change a plan."""
+    parser.add_argument(
+        "--no-optimize", dest="optimize", action="store_false", help="turn the optimiser passes off"
+    )
+    parser.add_argument(
+        "--service",
+        metavar="grpc://HOST:PORT",
+        help="read and preprocess on the workers of this tf.data service dispatcher",
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
     """Runs the script and returns its exit code."""
     program = _launcher.Program.from_arguments(arguments)
+    if arguments.engine == "queues" and (arguments.profile or not arguments.optimize):
+        option = "--profile" if arguments.profile else "--no-optimize"
+        raise UsageError(f"{option} applies to the 'data' engine, not to 'queues'")
+    apply_settings(arguments, engine=arguments.engine, strict=arguments.strict)
+    # Both wait for the exit, because the script's threads and exit handlers may outlive it.
+    if arguments.report:
+        atexit.register(_write_report, _writable(arguments.report), os.getpid())
+    install()
+    if arguments.profile:
+        atexit.register(_show_profile, time.monotonic())
+    code = program.run()
+    # A script's own `except` clause, or a thread, may have swallowed the error.
+    return 1 if code == 0 and arguments.strict and _report.has_real_queue() else code
+
+
+def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
+    """Applies the options of `add_compiler_arguments`, and any other settings."""
     try:
-        install(engine=arguments.engine)
+        _settings.update(optimize=arguments.optimize, service=arguments.service, **more)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    return program.run()
+
+
+def _writable(name: str) -> Path:
+    """Checked now, so that a long run does not end with nowhere to write."""
+    path = Path(name).absolute()
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise UsageError(f"cannot write the report to '{name}'")
+    if path.suffix == ".py":
+        raise UsageError(f"--report would overwrite '{name}'; it takes the name of a JSON file")
+    return path
+
+
+def _write_report(path: Path, process: int) -> None:
+    if os.getpid() == process:
+        path.write_text(json.dumps(_report.as_json(), indent=2) + "\n", encoding="utf-8")
+
+
+def _show_profile(start: float) -> None:
+    total, pipelines = time.monotonic() - start, _report.pipelines()
+    waited = sum(pipeline.waited for pipeline in pipelines)
+    _report.say(f"waited {waited:.2f} s for input, {waited / total:.0%} of the run's {total:.2f} s")
+    for pipeline in pipelines:
+        is_measured = pipeline.engine == "data"
+        figure = f"{pipeline.waited:.2f} s" if is_measured else "not measured: it is a real queue"
+        _report.say(f"  {pipeline.location}: queue '{pipeline.queue}': {figure}")

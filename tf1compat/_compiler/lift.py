@@ -47,7 +47,7 @@ def lift(
         specs: What is known of the arguments. Any beyond the inputs are unused.
         outputs: Tensors of the script's graph that become the results.
         effects: Ops that must run too.
-        frozen: Capture the values of ref variables, for use outside any Session.
+        frozen: Make it fit for use outside any Session, where variables keep their first values.
     """
     region = Function(tuple(inputs), tuple(outputs), tuple(effects))
     _check(region.ops)
@@ -57,7 +57,7 @@ def lift(
     def body(*arguments: tf.Tensor) -> list[tf.Tensor]:
         stand_ins = map(_stand_in, captured)
         return (closed if captured else region).copy(
-            [*arguments[: len(inputs)], *stand_ins], _name_resources
+            [*arguments[: len(inputs)], *stand_ins], _pack_sparse if frozen else _name_resources
         )
 
     return Function.trace(body, specs)
@@ -98,6 +98,8 @@ def _is_captured(op: tf.Operation, frozen: bool) -> bool:
         return is_large and not op.control_inputs
     if ops.kind(op) == "Variable":
         return frozen
+    if op.type == "ReadVariableOp":
+        return frozen and op.inputs[0].op.type == "VarHandleOp" and not op.control_inputs
     return op.type == "VarHandleOp" or ops.kind(op) in ops.TABLES
 
 
@@ -115,3 +117,23 @@ def _name_resources(op: tf.Operation, node: Any) -> None:
     """Makes a copied op open the Session's own variable or sparse map, which its name selects."""
     if ops.kind(op) in {"Variable"} | ops.SPARSE_STORES and not node.attr["shared_name"].s:
         node.attr["shared_name"].s = op.name.encode()
+
+
+def _pack_sparse(op: tf.Operation, node: Any) -> None:
+    """Lets a SparseTensor travel as three strings, in place of a handle to a Session's map."""
+    serializers = {
+        "AddSparseToTensorsMap": "SerializeSparse",
+        "AddManySparseToTensorsMap": "SerializeManySparse",
+        "TakeManySparseFromTensorsMap": "DeserializeManySparse",
+    }
+    if op.type in serializers:
+        node.op = serializers[op.type]
+        del node.attr["container"], node.attr["shared_name"]
+    # A batcher gives each handle an axis, and takes it away again. The strings have one already.
+    elif (op.type == "ExpandDims" and op.inputs[0].op.type in serializers) or (
+        op.type == "Squeeze" and any(c.type in serializers for c in op.outputs[0].consumers())
+    ):
+        node.op = "Identity"
+        node.ClearField("attr")
+        node.attr["T"].type = tf.string.as_datatype_enum
+        node.input[:] = [node.input[0], *(name for name in node.input if name.startswith("^"))]

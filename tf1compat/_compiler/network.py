@@ -73,10 +73,13 @@ class Network:
             for queue in link.fills:
                 _check_queue(queue, link, feeder_counts[queue])
             for queue in link.drains:
-                self._check_input(queue, link)
+                self.check_input(queue)
+                if link in self.upstream(queue):
+                    raise Unsupported("custom-runner", "its rows go round in a circle", queue)
         return stages
 
-    def _check_input(self, queue: tf.Operation, consumer: Link) -> None:
+    def check_input(self, queue: tf.Operation) -> None:
+        """Raises `Unsupported` unless the queue can dissolve into the dataset that drains it."""
         name = ops.display_name(queue)
         if queue not in self.feeders:
             for enqueue in [op for op in ops.users(queue) if ops.kind(op) in ops.ENQUEUES]:
@@ -85,8 +88,6 @@ class Network:
                         cause = f"Python feeds its input, '{name}', through placeholder '{op.name}'"
                         raise Unsupported("python-fed-queue", cause, op)
             raise Unsupported("python-fed-queue", f"no runner fills its input, '{name}'", queue)
-        if consumer in self.upstream(queue):
-            raise Unsupported("custom-runner", "its rows go round in a circle", queue)
         closers = runner_closers(self.feeders[queue].runner)
         for op in ops.users(queue):
             kind = ops.kind(op)

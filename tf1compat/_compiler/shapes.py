@@ -32,6 +32,8 @@ def as_enqueued(function: Function, stage: Stage) -> Function:
             tests.append(tf.equal(tf.reshape(predicate, []), wanted))
         keep = [tf.reduce_all(tests)] if tests else []
         for index, proto in enumerate(declared):
+            if values[index].dtype != stage.values[index].dtype.base_dtype:
+                continue  # A SparseTensor, packed into strings.
             shape = tf.TensorShape([None] if stage.many else []).concatenate(tf.TensorShape(proto))
             name = f"{stage.op.name}/component_{index}"
             values[index] = _checked(values[index], shape, keep, name)

@@ -1,0 +1,225 @@
+"""`to_dataset`, in a plain TF2 process. The input functions spell TF1 through `tf`, unchanged."""
+
+import builtins
+import gc
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf1compat
+from tests.files import example, write_lines, write_records
+
+
+def rows(dataset):
+    return tf.nest.map_structure(
+        lambda x: np.asarray(x).tolist(), list(dataset.as_numpy_iterator())
+    )
+
+
+def numbers(dataset):
+    return [int(value) for batch in dataset for value in np.ravel(batch)]
+
+
+def numbered_files(count=4, length=10):
+    return [write_lines(f"{f}.txt", range(f * length, (f + 1) * length)) for f in range(count)]
+
+
+def shuffled_numbers(names, num_epochs=1, seed=None):
+    files = tf.train.string_input_producer(names, num_epochs=num_epochs, seed=seed)
+    number = tf.string_to_number(tf.TextLineReader().read(files)[1], tf.int32)
+    jitter = tf.random_uniform([], maxval=1, dtype=tf.int32)
+    return tf.train.shuffle_batch([number + jitter], 4, 16, 8, num_threads=2, seed=seed)
+
+
+def unlike_branches(names):
+    files = tf.train.string_input_producer(names, num_epochs=1)
+    lines = [tf.TextLineReader().read(files)[1] for _ in range(2)]
+    branches = [[tf.string_to_number(line, tf.int32) + 0 * i] for i, line in enumerate(lines)]
+    branches[0][0] = tf.abs(branches[0][0])
+    return tf.train.batch_join(branches, 4)
+
+
+def test_structure_shapes_and_rows_are_those_of_the_input_function():
+    def input_fn(count, *, size):
+        index = tf.train.range_input_producer(count, num_epochs=1, shuffle=False).dequeue()
+        x, y = tf.train.batch([tf.fill([3], index), index], size)
+        assert x.get_shape()[0].value == size
+        return {"x": tf.to_float(x), "nothing": None}, [y, y * 2]
+
+    dataset = tf1compat.to_dataset(input_fn, 5, size=2)
+
+    features, labels = dataset.element_spec
+    assert features["x"] == tf.TensorSpec([2, 3], tf.float32)
+    assert labels == (tf.TensorSpec([2], tf.int32),) * 2
+    assert [[y.numpy().tolist() for y in pair] for _, pair in dataset] == [
+        [[0, 1], [0, 2]],
+        [[2, 3], [4, 6]],
+    ]
+
+
+def test_nothing_global_changes_even_when_the_function_raises():
+    def state():
+        return (
+            tf,
+            sys.modules["tensorflow"],
+            builtins.__import__,
+            tf.executing_eagerly(),
+            tf.compat.v1.control_flow_v2_enabled(),
+            type(tf.TensorShape([1])[0]),
+            hasattr(tf, "placeholder"),
+            tf.keras.Model,
+            tf.compat.v1.train.QueueRunner.create_threads,
+        )
+
+    before = state()
+    tf1compat.to_dataset(shuffled_numbers, numbered_files())
+    with pytest.raises(ZeroDivisionError):
+        tf1compat.to_dataset(lambda: 1 / 0)
+    assert state() == before
+    assert keras.__version__.startswith("3.")
+
+
+def test_each_pass_over_the_data_is_complete_and_freshly_shuffled():
+    dataset = tf1compat.to_dataset(shuffled_numbers, numbered_files())
+    first, second = numbers(dataset), numbers(dataset)
+    assert sorted(first) == sorted(second) == list(range(40))
+    assert first != second
+
+
+def test_a_seeded_producer_gives_tf1s_order():
+    def input_fn():
+        return tf.train.string_input_producer(list("abcdef"), num_epochs=3, seed=7)
+
+    assert b"".join(rows(tf1compat.to_dataset(input_fn))) == b"dabecfceabfdeafbcd"
+
+
+def test_it_trains_keras_3_and_runs_in_a_function():
+    def input_fn():
+        x, y = tf.train.slice_input_producer([[[1.0], [2.0]], [2.0, 4.0]], num_epochs=50)
+        return tf.train.batch([x, y], 4)
+
+    dataset = tf1compat.to_dataset(input_fn)
+    model = keras.Sequential([keras.layers.Dense(1)])
+    model.compile(keras.optimizers.SGD(0.1), "mse")
+    assert model.fit(dataset.repeat(), steps_per_epoch=200, verbose=0).history["loss"]
+    assert model.predict(np.array([[3.0]]), verbose=0) == pytest.approx(6, abs=0.2)
+
+    @tf.function
+    def total():
+        result = 0.0
+        for _, y in dataset:
+            result += tf.reduce_sum(y)
+        return result
+
+    assert total() == 300
+
+
+@pytest.mark.parametrize("seed", [None, 3])
+def test_a_restarted_job_resumes_in_mid_epoch(seed):
+    names = numbered_files()
+    iterator = iter(tf1compat.to_dataset(shuffled_numbers, names, 3, seed))
+    for _ in range(4):
+        next(iterator)
+    path = tf.train.Checkpoint(input=iterator).save("checkpoint")
+
+    resumed = iter(tf1compat.to_dataset(shuffled_numbers, names, 3, seed))
+    tf.train.Checkpoint(input=resumed).restore(path).assert_consumed()
+
+    expected = numbers(iterator)
+    assert len(expected) == 120 - 16
+    assert numbers(resumed) == expected
+
+
+def test_sparse_tensors_are_batched_and_survive_a_checkpoint():
+    ids = [[1, 2], [], [3, 4, 5], [6]]
+    path = write_records("data.rec", [example(ids=row) for row in ids])
+
+    def input_fn():
+        record = tf.TFRecordReader().read(tf.train.string_input_producer([path], num_epochs=1))[1]
+        features = tf.parse_single_example(record, {"ids": tf.VarLenFeature(tf.int64)})
+        return tf.train.batch(features, 2)["ids"]
+
+    iterator, resumed = (iter(tf1compat.to_dataset(input_fn)) for _ in range(2))
+    assert tf.sparse.to_dense(next(iterator)).numpy().tolist() == [[1, 2], [0, 0]]
+    tf.train.Checkpoint(input=resumed).restore(tf.train.Checkpoint(input=iterator).save("c"))
+    assert tf.sparse.to_dense(next(resumed)).numpy().tolist() == [[3, 4, 5], [6, 0, 0]]
+
+
+def test_tables_variables_and_py_funcs_outlive_the_call():
+    write_lines("words.txt", ["red", "green"])
+    write_lines("a.data", ["green", "blue", "red"])
+
+    def input_fn():
+        table = tf.lookup.StaticHashTable(
+            tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1), -1
+        )
+        files = tf.train.string_input_producer(tf.train.match_filenames_once("*.data"), 1)
+        index = table.lookup(tf.TextLineReader().read(files)[1])
+        scale = tf.Variable(10, dtype=tf.int64)
+        scaled = tf.cond(index >= 0, lambda: index * scale, lambda: index)
+        return tf.train.batch([tf.py_func(lambda i: i + 1, [scaled], tf.int64)], 3, shapes=[[]])
+
+    iterator = iter(tf1compat.to_dataset(input_fn))
+    gc.collect()
+    assert numbers(iterator) == [11, 0, 1]
+
+
+def test_unlike_branches_split_the_files_and_refuse_a_checkpoint():
+    dataset = tf1compat.to_dataset(unlike_branches, numbered_files())
+    assert sorted(numbers(dataset)) == sorted(numbers(dataset)) == list(range(40))
+    iterator = iter(dataset)
+    next(iterator)
+    with pytest.raises(tf.errors.FailedPreconditionError, match="stateful"):
+        tf.train.Checkpoint(input=iterator).save("checkpoint")
+
+
+def test_a_module_that_needs_shims_works_without_the_layer():
+    from tf1compat._eager.tf1_graph import tf1_imports
+
+    path = write_records("data.rec", [example(label=[i]) for i in range(4)])
+    Path("old_input.py").write_text(
+        "import tensorflow as tf\n"
+        "import tensorflow.contrib.slim as slim\n"
+        "from scipy.misc import imread\n"
+        "SPEC = {'label': tf.FixedLenFeature([], tf.int64)}\n"
+        "def labels(path):\n"
+        "    _, record = slim.parallel_reader.parallel_read(path, tf.TFRecordReader, 1, 2)\n"
+        "    with tf.name_scope('parse', [record]):\n"
+        "        label = tf.parse_single_example(tf.reshape(record, []), SPEC)['label']\n"
+        "    return tf.train.batch([tf.mul(label, label)], 2)\n"
+    )
+    with pytest.MonkeyPatch.context() as patch, tf1_imports():
+        patch.syspath_prepend(".")
+        import old_input
+
+    assert old_input.tf is tf
+    assert sorted(numbers(tf1compat.to_dataset(old_input.labels, path))) == [0, 1, 4, 9]
+
+
+def test_a_python_fed_queue_is_refused_with_its_line_and_the_remedy():
+    def input_fn():
+        queue = tf.FIFOQueue(4, [tf.int32], [[]])
+        queue.enqueue([tf.placeholder(tf.int32, [], "frame")])
+        return tf.train.batch([queue.dequeue()], 2)
+
+    line = input_fn.__code__.co_firstlineno + 2
+    expected = rf"test_to_dataset.py:{line}: .*'frame'.*from_generator.*\[python-fed-queue\]"
+    with pytest.raises(tf1compat.UnsupportedPipelineError, match=expected):
+        tf1compat.to_dataset(input_fn)
+
+
+@pytest.mark.parametrize(
+    ("input_fn", "message"),
+    [
+        ("not callable", "must be a function"),
+        (lambda: None, "returned none"),
+        (lambda: tf.data.Dataset.range(3), "dataset already"),
+    ],
+)
+def test_bad_input_functions_get_a_clear_error(input_fn, message):
+    with pytest.raises(TypeError, match=message):
+        tf1compat.to_dataset(input_fn)

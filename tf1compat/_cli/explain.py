@@ -1,0 +1,68 @@
+"""`tf1compat explain`: what the layer makes of a script's pipelines."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from typing import TextIO
+
+from tf1compat import _launcher, _report
+from tf1compat._cli import run
+from tf1compat._errors import StopScript
+from tf1compat._install import install
+
+
+def add_parser(subparsers: argparse._SubParsersAction) -> None:
+    """Declares the subcommand."""
+    parser = subparsers.add_parser(
+        "explain",
+        help="show a script's pipelines and shims",
+        description="Run a script up to its first start of the runners, and show its pipelines.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--format", choices=("tree", "json", "mermaid"), default="tree")
+    run.add_compiler_arguments(parser)
+    _launcher.add_arguments(parser)
+    parser.set_defaults(main=main)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    """Prints the explanation. Returns the script's exit code if it fails before any runner starts."""
+    from tf1compat._cli import render
+
+    program = _launcher.Program.from_arguments(arguments)
+    run.apply_settings(arguments, explain=True)
+    install()
+    code = 0
+    with _stdout_to_stderr() as out, contextlib.suppress(StopScript):
+        code = program.run()
+    if code and not _report.pipelines():
+        return code
+    report = _report.as_json()
+    if arguments.format == "json":
+        print(json.dumps(report, indent=2), file=out)
+    elif arguments.format == "mermaid":
+        print(render.as_mermaid(report), file=out)
+    else:
+        render.print_tree(report, out)
+    return 0
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[TextIO]:
+    """Keeps what the script and its child processes print out of the explanation."""
+    out = sys.stdout
+    out.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield out
+    finally:
+        out.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -1,0 +1,1 @@
+"""Queue pipelines as eager datasets, for TF2 code."""

@@ -1,0 +1,37 @@
+"""Lets TF1 code run for a moment in a process that stays on TF2."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat.shims._loan import lend_tf1
+from tf1compat.shims._warnings import silenced_deprecations
+
+
+@contextlib.contextmanager
+def tf1_graph(function: Callable[..., Any]) -> Iterator[tf.Graph]:
+    """A new default graph, in which `function` finds TF1's names, shapes, variables and control flow."""
+    v1 = tf.compat.v1
+    with contextlib.ExitStack() as stack:
+        if v1.control_flow_v2_enabled():
+            v1.disable_control_flow_v2()
+            stack.callback(v1.enable_control_flow_v2)
+        if isinstance(tf.TensorShape([1])[0], int):
+            v1.disable_v2_tensorshape()
+            stack.callback(v1.enable_v2_tensorshape)
+        stack.enter_context(silenced_deprecations())
+        stack.enter_context(lend_tf1(function))
+        graph = stack.enter_context(tf.Graph().as_default())
+        v1.get_variable_scope().set_use_resource(False)
+        yield graph
+
+
+@contextlib.contextmanager
+def tf1_imports() -> Iterator[None]:
+    """Lets a TF1 module be imported. Afterwards its `tf` is TF2, except under `tf1_graph`."""
+    with silenced_deprecations(), lend_tf1():
+        yield
