@@ -27,6 +27,9 @@ _NAMES = {
     "parallel_map": "tensorflow.python.data.ops.map_op:_ParallelMapDataset",
     "cond": "tensorflow.python.ops.cond_v2:cond_v2",
     "kernels": "tensorflow.python.framework.kernels:get_registered_kernels_for_op",
+    "simplify": "tensorflow.python.grappler.tf_optimizer:OptimizeGraph",
+    "cluster": "tensorflow.python.grappler.cluster:Cluster",
+    "device": "tensorflow.core.protobuf.device_properties_pb2:NamedDevice",
     "export": "tensorflow.python.framework.ops:Graph._as_graph_def",
     "unfinalize": "tensorflow.python.framework.ops:Graph._unsafe_unfinalize",
 }
@@ -106,6 +109,18 @@ def function_definition(graph: tf.Graph, name: str) -> Any | None:
 def op_type_is_stateful(graph: tf.Graph, op_type: str) -> bool:
     """`is_stateful`, for the nodes of a FunctionDef."""
     return graph.op_def_for_type(op_type).is_stateful
+
+
+def simplify(graph: tf.Graph, kept: Sequence[tf.Operation], optimizers: Sequence[str]) -> Any:
+    """The GraphDef that Grappler makes of the graph for a CPU, with the given ops as fetches."""
+    meta_graph = tf.compat.v1.MetaGraphDef(graph_def=graph.as_graph_def())
+    meta_graph.collection_def["train_op"].node_list.value.extend(op.name for op in kept)
+    config = tf.compat.v1.ConfigProto()
+    config.graph_options.rewrite_options.optimizers.extend(optimizers)
+    config.graph_options.rewrite_options.min_graph_nodes = -1
+    cpu = _private("device")(name="/CPU:0", properties={"type": "CPU"})
+    cluster = _private("cluster")(devices=[cpu])
+    return _private("simplify")(config, meta_graph, verbose=False, cluster=cluster)
 
 
 @contextlib.contextmanager

@@ -16,6 +16,9 @@ from tf1compat._compiler import ops
 # Set on a placeholder that stands for a tensor of the script's graph; the value is its name.
 CAPTURE = "_tf1compat_capture"
 
+# Beyond this many ops, reworking a function would take longer than users wait for a first batch.
+MOST_OPS = 2000
+
 Specs = tuple[tf.TensorSpec, ...]
 Edit = Callable[[tf.Operation, Any], None]
 

@@ -16,6 +16,7 @@ from tf1compat._compiler.network import Network, capacity_of
 from tf1compat._compiler.plan import Plan
 from tf1compat._compiler.producers import as_producer, first_value
 from tf1compat._compiler.readers import reader_for, typical_record_bytes
+from tf1compat._compiler.rounding import round_like_a_session
 from tf1compat._compiler.stages import Stage
 from tf1compat._compiler.twins import merge_twins
 from tf1compat._reasons import Unsupported
@@ -204,7 +205,7 @@ def _check_batchable(queue: tf.Operation, source: tf.Operation) -> bool:
 def _map(stage: Stage, stream: Plan, function: Function, capacity: int) -> Plan:
     if [t.name for t in function.outputs] == [t.name for t in function.inputs]:
         return stream
-    mapped = plan.Map(stage.op, stream, function, stage.threads, capacity)
+    mapped = plan.Map(stage.op, stream, round_like_a_session(function), stage.threads, capacity)
     if stage.threads > 1 and function.calls_python and not stage.sources:
         # Each thread ends at its own StopIteration; in one map, the first would cut off the rest.
         return plan.Join(stage.op, (dataclasses.replace(mapped, threads=1),) * stage.threads)

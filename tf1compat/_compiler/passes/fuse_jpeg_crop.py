@@ -8,8 +8,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import ops, plan
-from tf1compat._compiler.function import Function
-from tf1compat._compiler.passes.splitting import MOST_OPS
+from tf1compat._compiler.function import MOST_OPS, Function
 from tf1compat._compiler.plan import Plan
 from tf1compat._tensorflow import functional_cond
 

@@ -11,9 +11,9 @@ import dataclasses
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import ops, plan
-from tf1compat._compiler.function import Function
+from tf1compat._compiler.function import MOST_OPS, Function
 from tf1compat._compiler.lower import cores
-from tf1compat._compiler.passes.splitting import MOST_OPS, Splitter
+from tf1compat._compiler.passes.splitting import Splitter
 from tf1compat._compiler.plan import Plan
 
 _OBSERVED = ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS

@@ -10,9 +10,6 @@ from tf1compat import _tensorflow
 from tf1compat._compiler import ops
 from tf1compat._compiler.function import Function
 
-# Beyond this many ops, analysing a function would take longer than users wait for a first batch.
-MOST_OPS = 2000
-
 
 class Splitter:
     """Finds and makes valid cuts through one function.

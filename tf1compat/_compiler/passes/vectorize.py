@@ -11,10 +11,10 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import data
 from tf1compat._compiler import ops, plan, shapes
-from tf1compat._compiler.function import Function
+from tf1compat._compiler.function import MOST_OPS, Function
 from tf1compat._compiler.passes.chunk_tracer import ChunkTracer
 from tf1compat._compiler.passes.raw_lengths import with_raw_lengths
-from tf1compat._compiler.passes.splitting import MOST_OPS, Splitter
+from tf1compat._compiler.passes.splitting import Splitter
 from tf1compat._compiler.plan import Plan
 
 # Work on larger rows outweighs the cost of starting an op, and chunks of them spill the cache.

@@ -1,0 +1,43 @@
+"""Makes a function round its floats as the runner's Session did.
+
+A Session simplifies each graph before running it: `x / 255` becomes `x * (1 / 255)`, and chains of
+constants are merged. That changes last bits. tf.data leaves its functions as they are, so the same
+simplifier is applied to them here.
+"""
+
+from __future__ import annotations
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _tensorflow
+from tf1compat._compiler import ops
+from tf1compat._compiler.function import MOST_OPS, Function, specs_of
+
+_ARITHMETIC = {"Add", "AddN", "Div", "Exp", "Log", "Mul", "Pow", "RealDiv", "Sub"}
+_SIMPLIFIERS = ("pruning", "constfold", "common_subgraph_elimination", "arithmetic", "dependency")
+
+
+def round_like_a_session(function: Function) -> Function:
+    """The simplified function, or the same one if it does no arithmetic on floats."""
+    if len(function.ops) > MOST_OPS or not any(map(_is_rounded, function.ops)):
+        return function
+    graph = function.outputs[0].graph
+    with graph.as_default():
+        results = [tf.identity(tensor, "tf1compat_output").op for tensor in function.outputs]
+    kept = [*(tensor.op for tensor in function.inputs), *results]
+    graph_def = _tensorflow.simplify(graph, kept, _SIMPLIFIERS)
+    with tf.Graph().as_default():
+        kept = tf.graph_util.import_graph_def(graph_def, None, [op.name for op in kept], name="")
+    inputs = tuple(op.outputs[0] for op in kept[: len(function.inputs)])
+    outputs = tuple(map(_unwrapped, kept[len(function.inputs) :]))
+    simplified = Function(inputs, outputs)
+    return simplified if specs_of(outputs) == function.specs else function
+
+
+def _is_rounded(op: tf.Operation) -> bool:
+    return ops.kind(op) in _ARITHMETIC and op.outputs[0].dtype.is_floating
+
+
+def _unwrapped(result: tf.Operation) -> tf.Tensor:
+    is_bare = result.type == "Identity" and not result.control_inputs
+    return result.inputs[0] if is_bare else result.outputs[0]
