@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from tf1compat._cli import explain, run
+from tf1compat._cli import check, convert, explain, run
 from tf1compat._errors import UsageError
 
 # Each module has `add_parser(subparsers)`, and sets `main(arguments) -> exit code` as a default.
-COMMANDS = (run, explain)
+COMMANDS = (run, explain, check, convert)
 
 
 class _Parser(argparse.ArgumentParser):

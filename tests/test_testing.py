@@ -1,0 +1,24 @@
+"""`assert_same_pipeline` in a process where the layer is installed, and eager mode is off."""
+
+import pytest
+import tensorflow as tf
+
+from tf1compat import _settings
+from tf1compat.testing import assert_same_pipeline
+
+
+def test_it_compares_with_real_queues_and_leaves_the_layer_as_it_was():
+    def old():
+        number = tf.train.range_input_producer(30, num_epochs=2).dequeue()
+        return tf.train.shuffle_batch([number], 4, capacity=20, min_after_dequeue=10)
+
+    def one_epoch_short():
+        return tf.data.Dataset.range(30, output_type=tf.int32).shuffle(30).batch(4, True)
+
+    with _settings.override(strict=True):
+        assert assert_same_pipeline(old) == "multiset"
+        with pytest.raises(AssertionError, match="new ends after 28 rows"):
+            assert_same_pipeline(old, one_epoch_short)
+        assert _settings.current().strict
+    assert not tf.executing_eagerly()
+    assert not tf.get_default_graph().get_operations()

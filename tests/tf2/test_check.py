@@ -1,0 +1,267 @@
+"""`assert_same_pipeline` passes faithful rewrites, and names the usual mistakes."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tf1compat.testing import assert_same_pipeline
+
+v1 = tf.compat.v1
+ROWS, BATCH = 50, 8
+# The labels say nothing about the order of the pictures, nor the order about their brightness.
+LABELS = np.random.default_rng(0).permutation(ROWS) % 5
+SHADES = 30 + 40 * np.array([3, 0, 4, 1, 2])[LABELS]
+PICTURES = SHADES[:, None, None] + np.random.default_rng(1).integers(0, 30, (ROWS, 6, 6))
+
+
+def prepare(picture, augment, scale=255):
+    picture = tf.cast(picture, tf.float32) / scale
+    if augment:
+        picture = tf.image.random_crop(picture, [4, 4]) + tf.random.normal([4, 4], stddev=0.02)
+    return picture
+
+
+def on_queues(epochs, shuffle, augment):
+    picture, label = v1.train.slice_input_producer([PICTURES, LABELS], epochs, shuffle=False)
+    row = [prepare(picture, augment), label]
+    if shuffle:
+        return v1.train.shuffle_batch(row, BATCH, capacity=60, min_after_dequeue=30, num_threads=2)
+    return v1.train.batch(row, BATCH)
+
+
+def rewritten(mistake=None):
+    def build(epochs, shuffle, augment):
+        labels = np.roll(LABELS, 1) if mistake == "unpaired labels" else LABELS
+        scale = 200 if mistake == "changed scale" else 255
+        if mistake == "missing epoch":
+            epochs = epochs - 1 if epochs else 1
+        rows = tf.data.Dataset.from_tensor_slices((PICTURES, labels)).repeat(epochs)
+        rows = rows.map(lambda picture, label: (prepare(picture, augment, scale), label))
+        if shuffle and mistake != "lost shuffle":
+            rows = rows.shuffle(40)
+        return rows.batch(BATCH, drop_remainder=mistake != "kept last batch")
+
+    return build
+
+
+KINDS = {
+    "fixed": ((2, False, False), "exact"),
+    "shuffled": ((2, True, False), "multiset"),
+    "augmented": ((2, True, True), "distribution"),
+    "endless": ((None, False, False), "exact"),
+    "endless shuffled": ((None, True, False), "multiset"),
+    "endless augmented": ((None, True, True), "distribution"),
+}
+MISTAKES = {
+    "kept last batch": r"shapes +different .*drop_remainder",
+    "lost shuffle": r"order +different",
+    "unpaired labels": r"rows +different .*(element\[1\] is|never pairs)|not paired as in old",
+    "missing epoch": r"end of input +different .*new ends after 48 rows",
+    "changed scale": r"(rows|distribution) +different .*element\[0\]",
+}
+
+
+def difference(old, new, **options):
+    with pytest.raises(AssertionError) as raised:
+        assert_same_pipeline(old, new, **options)
+    return str(raised.value)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_faithful_rewrite_passes_by_the_strongest_method(kind):
+    args, method = KINDS[kind]
+    assert assert_same_pipeline(on_queues, rewritten(), args=args, max_rows=800) == method
+
+
+@pytest.mark.parametrize(
+    ("kind", "mistake"),
+    [(k, m) for k in KINDS for m in MISTAKES if KINDS[k][0][1] or m != "lost shuffle"],
+)
+def test_a_usual_mistake_is_caught_and_named(kind, mistake):
+    with pytest.raises(AssertionError, match=MISTAKES[mistake]):
+        assert_same_pipeline(on_queues, rewritten(mistake), args=KINDS[kind][0], max_rows=800)
+
+
+def test_without_a_rewrite_the_compiled_form_is_checked():
+    assert assert_same_pipeline(on_queues, args=(2, True, False)) == "multiset"
+
+
+def numbers(count=12, **options):
+    return v1.train.range_input_producer(count, **options).dequeue()
+
+
+def test_the_first_difference_is_located():
+    def old():
+        return {"x": v1.train.batch([tf.fill([3, 4], numbers(num_epochs=1, shuffle=False))], 4)}
+
+    def new():
+        rows = np.arange(12, dtype=np.int32)[:, None, None] + np.zeros((3, 4), np.int32)
+        rows[6, 2, 1] = -1
+        return tf.data.Dataset.from_tensor_slices({"x": rows}).batch(4, drop_remainder=True)
+
+    assert "batch 1, row 2: element['x'] at [2, 1] is 6 in old, -1 in new" in difference(old, new)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda x: (x, x), "old has element; new has element[0], element[1]"),
+        (lambda x: tf.cast(x, tf.int64), "int32 in old, int64 in new"),
+        (lambda x: tf.strings.to_number(tf.strings.as_string(x) + "!", tf.int32), "new raised"),
+    ],
+)
+def test_another_structure_or_an_error_is_a_difference(change, message):
+    def new():
+        return tf.data.Dataset.range(12, output_type=tf.int32).map(change)
+
+    assert message in difference(lambda: numbers(num_epochs=1, shuffle=False), new)
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_rounding_errors_pass_unless_the_tolerance_is_zero(shuffle):
+    def old():
+        return tf.cast(numbers(200, num_epochs=1, shuffle=shuffle), tf.float32) / 255 - 0.5
+
+    def new():
+        values = np.float32(np.arange(200) / 255 - 0.5)
+        rows = tf.data.Dataset.from_tensor_slices(values)
+        return rows.shuffle(200) if shuffle else rows
+
+    assert assert_same_pipeline(old, new) == ("multiset" if shuffle else "exact")
+    assert "rows          different" in difference(old, new, tolerance=0)
+
+
+def test_a_seeded_shuffle_must_give_the_very_same_order():
+    def old():
+        return numbers(num_epochs=2, seed=3)
+
+    def new():
+        return tf.data.Dataset.range(12, output_type=tf.int32).shuffle(12, seed=3).repeat(2)
+
+    assert assert_same_pipeline(old) == "exact"
+    assert "the rows are the same, in another order" in difference(old, new)
+
+
+def test_one_shuffle_for_all_epochs_is_caught():
+    def new():
+        return tf.data.Dataset.from_tensor_slices(tf.random.shuffle(tf.range(30))).repeat(3)
+
+    assert "each epoch repeats" in difference(lambda: numbers(30, num_epochs=3), new)
+
+
+def test_shuffled_files_do_not_hide_a_lost_shuffle_of_their_rows():
+    files = np.random.default_rng(0).permutation(120).reshape(4, 30)
+
+    def old():
+        rows = v1.train.input_producer(files, num_epochs=1).dequeue()
+        return v1.train.shuffle_batch([rows], 10, 80, 40, enqueue_many=True)
+
+    def new():
+        rows = tf.data.Dataset.from_tensor_slices(files).shuffle(4).unbatch()
+        return rows.batch(10, drop_remainder=True)
+
+    assert "keep their neighbours" in difference(old, new)
+
+
+def test_runs_that_each_see_one_sorted_file_raise_no_alarm():
+    files = np.arange(3000.0).reshape(3, 1000)
+
+    def old():
+        rows = v1.train.input_producer(files).dequeue()
+        return v1.train.shuffle_batch([rows], 20, 100, 20, enqueue_many=True)
+
+    def new():
+        rows = tf.data.Dataset.from_tensor_slices(files).shuffle(3).repeat().unbatch()
+        return rows.shuffle(40).batch(20, drop_remainder=True)
+
+    assert assert_same_pipeline(old, new, max_rows=500) == "distribution"
+
+
+def test_padded_and_sparse_rows_match_whatever_their_batch_mates():
+    def old():
+        ids = tf.range(1, numbers(num_epochs=1) + 2)
+        row = {"ids": ids, "words": tf.strings.as_string(ids), "bag": tf.sparse.from_dense(ids)}
+        return v1.train.batch(row, 5, dynamic_pad=True, allow_smaller_final_batch=True)
+
+    assert assert_same_pipeline(old) == "multiset"
+
+
+def test_randomness_inside_python_is_discovered():
+    def old():
+        number = numbers(40, num_epochs=1, shuffle=False)
+        noise = v1.py_func(lambda: np.float32(random.random()), [], tf.float32)
+        return v1.train.batch([number, tf.reshape(noise, [])], 10)
+
+    assert assert_same_pipeline(old) == "distribution"
+
+
+def test_a_list_that_python_shuffles_is_discovered():
+    def old():
+        names = random.sample("abcdefghijkl", 12)
+        return v1.train.string_input_producer(names, 1, shuffle=False)
+
+    def new():
+        return tf.data.Dataset.from_tensor_slices(list("abcdefghijkl")).shuffle(12)
+
+    assert assert_same_pipeline(old, new) == "multiset"
+
+
+def test_noise_that_belongs_to_another_picture_is_caught():
+    def pair(picture, is_paired):
+        noise, other = tf.random.normal([6, 6]), tf.random.normal([6, 6])
+        return tf.cast(picture, tf.float32) / 255 + noise, noise if is_paired else other
+
+    def old():
+        return v1.train.batch(pair(v1.train.input_producer(PICTURES).dequeue(), True), 20)
+
+    def new():
+        rows = tf.data.Dataset.from_tensor_slices(PICTURES).shuffle(ROWS).repeat()
+        return rows.map(lambda picture: pair(picture, False)).batch(20, drop_remainder=True)
+
+    assert "not paired as in old" in difference(old, new, max_rows=200)
+
+
+def test_an_end_beyond_the_sample_is_read_from_the_dataset():
+    Path("lines").write_text("line\n" * 1000)
+
+    def old(epochs):
+        return v1.TextLineReader().read(v1.train.string_input_producer(["lines"], epochs))[1]
+
+    def new(epochs):
+        return (
+            tf.data.TextLineDataset("lines").repeat()
+            if epochs
+            else tf.data.TextLineDataset("lines")
+        )
+
+    assert "new does not repeat" in difference(old, new, args=[None], max_rows=20)
+    assert "new repeats for ever" in difference(old, new, args=[1], max_rows=20)
+
+
+@pytest.mark.parametrize(
+    ("old", "message"),
+    [
+        (lambda: v1.FIFOQueue(1, tf.int32, name="fed").dequeue(), "no runner to fill queue 'fed'"),
+        (lambda: None, "returned no tensors"),
+        (lambda: v1.train.batch([numbers(num_epochs=1)], 50), "ended before its first batch"),
+        (
+            lambda: v1.train.batch([tf.io.read_file(tf.strings.as_string(numbers()))], 2),
+            "old pipeline raised NotFoundError",
+        ),
+    ],
+)
+def test_an_old_pipeline_that_does_not_run_is_an_error_of_its_own(old, message):
+    with pytest.raises(RuntimeError, match=message):
+        assert_same_pipeline(old)
+
+
+def test_bad_arguments_are_refused():
+    with pytest.raises(TypeError, match="pass them uncalled"):
+        assert_same_pipeline(numbers, tf.data.Dataset.range(3))
+    with pytest.raises(TypeError, match=r"must return a tf\.data\.Dataset, not list"):
+        assert_same_pipeline(numbers, list)
+    with pytest.raises(ValueError, match="max_rows"):
+        assert_same_pipeline(numbers, max_rows=0)

@@ -1,0 +1,6 @@
+"""Compares a TF1 input function on real queues with a dataset.
+
+`traits` reads from the graph what TF1 left to chance. `pipelines` runs both sides, and `samples`
+keeps a few numbers of each row. `layout`, `rows`, `shuffling` and `distribution` each compare one
+aspect, and `compare` chooses among them.
+"""

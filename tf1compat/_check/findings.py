@@ -1,0 +1,45 @@
+"""What a comparison found."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, Literal
+
+Method = Literal["exact", "multiset", "distribution"]
+Status = Literal["same", "different", "unknown"]
+
+_JSON_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """The result for one aspect, such as the shapes. A difference names the first instance."""
+
+    aspect: str
+    status: Status
+    detail: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """All findings, with the weakest method that any values were compared by, and the reason."""
+
+    method: Method
+    reason: str
+    findings: tuple[Finding, ...]
+
+    @property
+    def is_same(self) -> bool:
+        return all(finding.status != "different" for finding in self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"version": _JSON_VERSION, "same": self.is_same, **dataclasses.asdict(self)}
+
+    def __str__(self) -> str:
+        outcome = "No difference found." if self.is_same else "The pipelines differ."
+        lines = [f"  {f.aspect:<13} {f.status:<10} {f.detail}" for f in self.findings]
+        return "\n".join([f"{outcome} Method: {self.method}, because {self.reason}.", *lines])
+
+
+class CannotCheck(RuntimeError):
+    """The old pipeline does not run, so there is nothing to compare with."""

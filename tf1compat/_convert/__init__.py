@@ -1,0 +1,6 @@
+"""Rewrites a TF1 input function as tf.data source code.
+
+`flatten` gives each queue call a statement of its own. `pipeline` replaces those statements with
+`tf1compat.data`, while `stages` gathers the lines between them into map functions. `excerpt` adds
+what the function needs from its module, and `modernize` spells TensorFlow's names the TF2 way.
+"""
