@@ -23,6 +23,7 @@ REMEDIES = {
     "reader-state": "Count records in the training loop instead.",
     "unsupported-op": "Move the op out of the preprocessing.",
     "queue-in-control-flow": "Build queue ops outside cond, while_loop and control_dependencies.",
+    "unlike-rivals": "Let all the consumers of a queue or a reader take the same number of rows.",
     "dynamic-size": "Give the dequeue a constant size.",
     "queue-inspected": "Use size() only in summaries, and stop through the Coordinator.",
     "used-before-start": "Start the runners before using the queue, and start them together.",

@@ -33,7 +33,7 @@ _NAMES = {
     "export": "tensorflow.python.framework.ops:Graph._as_graph_def",
     "unfinalize": "tensorflow.python.framework.ops:Graph._unsafe_unfinalize",
 }
-_HIDDEN_SCOPE = "tf1compat_datasets/"
+HIDDEN_SCOPE = "tf1compat_datasets/"
 
 
 @functools.cache
@@ -135,7 +135,7 @@ def hidden_ops(graph: tf.Graph) -> Iterator[None]:
         with (
             graph.as_default(),
             graph.control_dependencies(None),
-            graph.name_scope(_HIDDEN_SCOPE),
+            graph.name_scope(HIDDEN_SCOPE),
             graph.device(None),
         ):
             yield
@@ -149,7 +149,7 @@ def _export_without_hidden(graph: tf.Graph, *args: Any, **kwargs: Any) -> tuple[
     graph_def, version = type(graph)._as_graph_def(graph, *args, **kwargs)
     nodes, functions = graph_def.node, graph_def.library.function
     for index in reversed(range(len(nodes))):
-        if nodes[index].name.startswith(_HIDDEN_SCOPE):
+        if nodes[index].name.startswith(HIDDEN_SCOPE):
             del nodes[index]
     for index in reversed(range(len(functions))):
         if functions[index].signature.name in graph._hidden_functions:
@@ -202,6 +202,11 @@ def raw_callable(
 
     def call(*values: Any) -> list[Any]:
         feed_dict = dict(zip(feed_list, values, strict=True))
-        return session._call_tf_sessionrun(None, feed_dict, fetch_list, target_list, None)
+        try:
+            return session._call_tf_sessionrun(None, feed_dict, fetch_list, target_list, None)
+        except UnicodeDecodeError as error:
+            # TensorFlow fails to raise an error whose message quotes data that is not UTF-8.
+            message = error.object.decode(errors="backslashreplace").replace("\0", "\\x00")
+            raise tf.errors.InvalidArgumentError(None, None, message) from None
 
     return call

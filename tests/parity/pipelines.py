@@ -310,6 +310,12 @@ def one_reader_in_two_branches():
     return tf.train.batch_join([[key, line], [other_key, other_line + ""]], 2)
 
 
+@any_order
+def branches_that_take_whole_batches():
+    batch = tf.train.batch([indices(40)], 4)
+    return tf.train.batch_join([[batch, batch * 0 + i - i] for i in range(5)], 5, enqueue_many=True)
+
+
 @exact
 def named_prefetch_queue_after_a_padded_batch():
     size = indices(8) % 5

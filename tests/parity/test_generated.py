@@ -3,6 +3,7 @@
 For a long search: TF1COMPAT_EXAMPLES=2000 TF1COMPAT_SEED=1 pytest tests/parity/test_generated.py
 """
 
+import functools
 import os
 
 import tensorflow as tf
@@ -110,12 +111,16 @@ def make_queue(take, queue, steps, threads, branches, twins, size, capacity, min
     return getattr(tf.train, name)(rows[0], size, num_threads=threads, **options)
 
 
+def take_as_a_batch(queue):
+    return queue.dequeue_many(1)[0]
+
+
 def make_network(source, chain, drop_last):
     take = make_source(**source)
     for link in chain:
         batch = make_queue(take, **link)
         rows = tf.FIFOQueue(link["capacity"], [tf.int32], [[]])
-        take = rows.dequeue
+        take = rows.dequeue if link["twins"] else functools.partial(take_as_a_batch, rows)
         if link is not chain[-1]:
             tf.train.add_queue_runner(tf.train.QueueRunner(rows, [rows.enqueue_many(batch[:1])]))
     if drop_last:

@@ -8,7 +8,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import ops, plan, shapes
 from tf1compat._compiler.function import Function
-from tf1compat._compiler.planner import dequeue_sizes
+from tf1compat._compiler.takers import dequeue_sizes
 
 
 @dataclasses.dataclass(frozen=True)

@@ -77,6 +77,11 @@ class Function:
         return bool(self.kinds & ops.PYTHON)
 
     @property
+    def is_identity(self) -> bool:
+        """Whether it returns its arguments and does nothing else."""
+        return not self.effects and [t.name for t in self.outputs] == [t.name for t in self.inputs]
+
+    @property
     def is_flat(self) -> bool:
         """Whether it is a plain list of ops: no control flow, ref variable or nested function."""
         return not (self.kinds & {*ops.CONTROL_FLOW, "Variable"} or self._library)

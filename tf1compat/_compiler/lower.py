@@ -99,7 +99,9 @@ class Lowering:
             return tuple(results)
 
         elements = self.map_input(stage, self.lower(stage.input))
-        mapped = _tensorflow.map_dataset(elements, apply, stage.threads, stage.function.is_flat)
+        # An inline function's errors name no op, which only running it again can make up for.
+        inline = stage.function.is_flat and plan.chain(stage) is not None
+        mapped = _tensorflow.map_dataset(elements, apply, stage.threads, inline)
         # An iterator would carry on after the end that a py_func's StopIteration signals.
         return mapped.take(FOREVER) if stage.function.calls_python else mapped
 

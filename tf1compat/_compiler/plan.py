@@ -294,6 +294,21 @@ def stores_sparse(plan: Plan) -> bool:
     return any(function.kinds & ops.SPARSE_MAPS for function in functions(plan))
 
 
+def chain(last: Map) -> tuple[list[Map], Read | Epochs] | None:
+    """The maps from a reader or a producer up to this one, if they can harmlessly run again."""
+    maps, stage = [], last
+    has_effects = ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS
+    while isinstance(stage, Map | Shuffle | Prefetch | Shared | Unbatch):
+        if isinstance(stage, Map):
+            maps.insert(0, stage)
+        if isinstance(stage, Unbatch) and not isinstance(stage.input, Read | Epochs):
+            return None
+        stage = stage.input
+    if not isinstance(stage, Read | Epochs) or any(m.function.kinds & has_effects for m in maps):
+        return None
+    return maps, stage
+
+
 def map_children(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:
     """The stage with `change` applied to its inputs; the same object if nothing changed."""
     children = tuple(map(change, plan.children))

@@ -36,11 +36,11 @@ class Compilation:
         self._graph = network.links[0].fills[0].graph
         self._copies: dict[tf.Operation, tuple[Program, Delivery]] = {}
         plans = {queue: self._plan_outlet(queue, settings) for queue in network.outlets}
-        for queue in filter(self.planner.is_taken_by_script, network.feeders):
+        for queue in self.planner.taken_by_script:
             self.deliveries[queue] = row_by_row(queue, self.planner.queue(queue))
             plans[queue] = self.deliveries[queue].plan
         if has_accelerator:
-            _check_variables(self._graph, plans.values())
+            _check_variables(self._graph, [delivery.plan for delivery in self.deliveries.values()])
         self.program = Program(self._graph, plans)
 
     def _plan_outlet(self, queue: tf.Operation, settings: Settings) -> plan.Plan:

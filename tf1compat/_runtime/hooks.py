@@ -55,7 +55,7 @@ def _wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
 
 def _server(session: Any, create: bool = False) -> Server | None:
     """The Session's server. It needs none while its graph has no runner."""
-    server = vars(session).get("_tf1compat")
+    server = getattr(session, "_tf1compat", None)
     if server is None and (create or hasattr(session.graph, "_tf1compat")):
         if create or _settings.current().engine == "data":
             server = vars(session).setdefault("_tf1compat", Server(SessionState(session)))
@@ -102,7 +102,7 @@ def _create_stock_threads(gone: str, stock: Any, runner: Any, *args: Any, **kwar
 
 def _run_thread(stock: Any, runner: Any, sess: Any, enqueue_op: Any, coord: Any = None) -> None:
     """The stock loop does the bookkeeping. `make_callable` gives it our step for its enqueue op."""
-    server = vars(sess).get("_tf1compat")
+    server = getattr(sess, "_tf1compat", None)
     if server is None or runner not in server.state.notes.runners:
         return stock(runner, sess, enqueue_op, coord)
     state = server.state
@@ -176,7 +176,7 @@ def _make_callable_from_options(stock: Any, session: Any, options: Any) -> Any:
 
 
 def _close(stock: Any, session: Any) -> None:
-    server = vars(session).get("_tf1compat")
+    server = getattr(session, "_tf1compat", None)
     if server and not server.state.is_closed:
         server.state.close()
     stock(session)

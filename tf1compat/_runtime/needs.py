@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import tensorflow.compat.v2 as tf
 
@@ -12,6 +12,8 @@ from tf1compat import _tensorflow
 from tf1compat._compiler import ops
 
 READER_COUNTERS = {"ReaderNumRecordsProduced", "ReaderNumWorkUnitsCompleted"}
+
+Walk = Callable[[tf.Operation], Iterable[tf.Operation]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Take:
         size: The tensor that says how many rows it takes, if it takes several.
         count: The value of `size`, if that is constant.
         outputs: (index, feed key) for each output that the script does not feed itself.
-        silence: The op also runs as a control input, so it must be told to take 0 rows.
+        silence: Whether it can be told to take 0 rows, should a control edge make it run.
     """
 
     op: tf.Operation
@@ -45,13 +47,17 @@ class Needs:
         closes: The close ops, if the call does nothing else.
         real: Ops that need the real queue, each with that queue.
         counters: The variables in the call that a CountUpTo op counts in.
+        anchors: The ops right after each tensor that is fed in place of being computed. Grappler
+            may replace an op by a control edge to its inputs, as it does for a known shape, and a
+            dequeue behind such an edge would run. It leaves the targets of a call in place.
     """
 
-    takes: tuple[Take, ...]
-    gauges: tuple[tf.Operation, ...]
-    closes: tuple[tf.Operation, ...]
-    real: tuple[tuple[tf.Operation, tf.Operation], ...]
-    counters: tuple[tf.Operation, ...]
+    takes: tuple[Take, ...] = ()
+    gauges: tuple[tf.Operation, ...] = ()
+    closes: tuple[tf.Operation, ...] = ()
+    real: tuple[tuple[tf.Operation, tf.Operation], ...] = ()
+    counters: tuple[tf.Operation, ...] = ()
+    anchors: tuple[tf.Operation, ...] = ()
 
     @functools.cached_property
     def queues(self) -> frozenset[tf.Operation]:
@@ -75,33 +81,41 @@ def find_needs(
 
     roots = [*(tensor.op for tensor in fetches), *targets]
     needed = ops.ancestors(roots, before)
-    resources = {op for op in needed if ops.kind(op) in ops.ALL_QUEUES or _is_reader(op)}
     counters = tuple(op.inputs[0].op for op in _counting_ops(needed))
-    if not resources:
-        return Needs((), (), (), (), counters)
-    if not fetches and all(
-        ops.kind(op) in ("NoOp", "QueueClose") or op in resources for op in needed
-    ):
-        return Needs((), (), tuple(op for op in needed if ops.kind(op) == "QueueClose"), (), ())
+    resources = {op for op in needed if not op.inputs and _is_queue_or_reader(op)}
+    others = [op for op in needed if op not in resources and op.type != "NoOp"]
+    if others and not fetches and all(ops.kind(op) == "QueueClose" for op in others):
+        return Needs(closes=tuple(others))
 
-    controls = {control for op in needed for control in op.control_inputs}
-    essential = set(ops.ancestors(roots, lambda op: () if ops.is_summary(op) else before(op)))
+    users = {user for resource in resources for user in resource.outputs[0].consumers()}
+    controls = {control for op in needed for control in op.control_inputs} if users else set()
     takes, gauges, real = [], [], []
-    for op in needed:
-        used = [tensor.op for tensor in op.inputs if tensor.op in resources]
-        if not used:
-            continue
-        if take := _as_take(op, fed, op in controls):
+    for op in filter(users.__contains__, needed):
+        if take := _as_take(op, fed, {tensor.name for tensor in fetches}, op in controls):
             takes.append(take)
-        elif op not in controls and (
-            ops.kind(op) in READER_COUNTERS or (ops.kind(op) == "QueueSize" and op not in essential)
-        ):
+        elif op not in controls and _is_gauge(op, roots, before):
             gauges.append(op)
         else:
+            used = [tensor.op for tensor in op.inputs if tensor.op in resources]
             real += [(op, queue) for resource in used for queue in queues_behind(resource)]
     # A handle that leaves the Session may be used for anything.
     real += [(t.op, queue) for t in fetches if t.op in resources for queue in queues_behind(t.op)]
-    return Needs(tuple(takes), tuple(gauges), (), tuple(real), counters)
+
+    cuts = [tensor for take in takes for tensor in take.op.outputs]
+    cuts += [tensor for tensor in feeds if tensor.op.type != "Placeholder"]
+    after_cuts = {op for tensor in cuts for op in tensor.consumers()} - users
+    anchors = tuple(filter(after_cuts.__contains__, needed))
+    return Needs(tuple(takes), tuple(gauges), (), tuple(real), counters, anchors)
+
+
+def _is_gauge(op: tf.Operation, roots: Sequence[tf.Operation], before: Walk) -> bool:
+    if ops.kind(op) != "QueueSize":
+        return ops.kind(op) in READER_COUNTERS
+    return op not in ops.ancestors(roots, lambda step: () if ops.is_summary(step) else before(step))
+
+
+def _is_queue_or_reader(op: tf.Operation) -> bool:
+    return ops.kind(op) in ops.ALL_QUEUES or _is_reader(op)
 
 
 def queues_behind(resource: tf.Operation) -> set[tf.Operation]:
@@ -121,7 +135,9 @@ def _counting_ops(needed: Sequence[tf.Operation]) -> list[tf.Operation]:
     return [op for op in users if op.type in ops.COUNTERS]
 
 
-def _as_take(op: tf.Operation, fed: Collection[str], is_control: bool) -> Take | None:
+def _as_take(
+    op: tf.Operation, fed: Collection[str], fetched: Collection[str], is_control: bool
+) -> Take | None:
     kind = ops.kind(op)
     if kind not in ops.DEQUEUES | ops.READS or not ops.is_plain(op):
         return None
@@ -135,12 +151,12 @@ def _as_take(op: tf.Operation, fed: Collection[str], is_control: bool) -> Take |
             count = int(tf.get_static_value(size))
         elif not all(map(_is_repeatable, ops.ancestors([size.op]))):
             return None
-    if is_control and (size is None or kind in ops.READS or len(size.consumers()) > 1):
+    is_private = size is not None and len(size.consumers()) == 1 and size.name not in fetched
+    silence = is_private and kind in ops.DEQUEUES
+    if is_control and not silence:
         return None
     outputs = tuple((t.value_index, t.ref()) for t in op.outputs if t.name not in fed)
-    return Take(
-        op, queue, kind in ops.READS, kind.endswith("UpTo"), size, count, outputs, is_control
-    )
+    return Take(op, queue, kind in ops.READS, kind.endswith("UpTo"), size, count, outputs, silence)
 
 
 def _is_repeatable(op: tf.Operation) -> bool:

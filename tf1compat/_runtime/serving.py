@@ -20,6 +20,8 @@ from tf1compat._runtime.stream import Exhausted, HandedOver, Stream
 from tf1compat._runtime.waiting import Patience
 
 Feeds = dict[Any, Any]
+_NO_ROWS = np.array(0, np.int32)
+
 StockRun = Callable[[Sequence[tf.Operation], Sequence[tf.Tensor], Feeds], list[Any]]
 
 
@@ -60,6 +62,7 @@ class Server:
             return []
         supplied = self.make_real(needs.real) if needs.real else {}
         patience = Patience(timeout_in_ms)
+        sizes = {}
         for take in needs.takes:
             count = take.count
             if take.size is not None and count is None and take.queue not in self.state.real:
@@ -69,11 +72,13 @@ class Server:
                 supplied.update((key, values[index]) for index, key in take.outputs)
                 targets = [op for op in targets if op is not take.op]
                 if take.silence and take.size is not None:
-                    feeds = feeds | {take.size.ref(): np.array(0, np.int32)}
+                    sizes[take.size.ref()] = _NO_ROWS
         for op in needs.gauges:
             supplied |= self._gauge(op)
+        if needs.anchors:
+            targets = [*targets, *needs.anchors]
         try:
-            return _run_with(supplied, targets, fetches, feeds, stock)
+            return _run_with(supplied, targets, fetches, feeds | sizes, stock)
         except tf.errors.OutOfRangeError as error:
             for queue in needs.queues:
                 self._raise_failure(queue, error.message)

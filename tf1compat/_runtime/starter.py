@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,7 @@ class GraphNotes:
     def __init__(self) -> None:
         self.runners: list[Any] = []
         self.needs: dict[Any, Needs] = {}
+        self._lock = threading.Lock()
         self._links: dict[Any, Link] = {}
         self._compilations: dict[Any, Compilation] = {}
 
@@ -43,11 +45,12 @@ class GraphNotes:
 
     def link(self, runner: Any) -> Link:
         """The link of a runner, which may be older than the layer's installation."""
-        if runner not in self._links:
-            self._links[runner] = Link.of(runner)
-            if runner not in self.runners:
-                self.runners.append(runner)
-        return self._links[runner]
+        with self._lock:
+            if runner not in self._links:
+                self._links[runner] = Link.of(runner)
+                if runner not in self.runners:
+                    self.runners.append(runner)
+            return self._links[runner]
 
     def compile(self, network: Network, has_accelerator: bool) -> Compilation:
         """Compiles the network, unless nothing has changed since an earlier Session did."""

@@ -41,7 +41,7 @@ def input_producer(
         raise ValueError("input_tensor must be a list of rows, not a scalar")
     if rows.shape.rank and rows.shape.as_list()[0] == 0:
         raise ValueError("input_tensor has no rows")
-    numbers = tf.data.Dataset.range(num_epochs or FOREVER)
+    numbers = tf.data.Dataset.range(num_epochs) if num_epochs else _endless()
     return epochs(rows, numbers, shuffle, seeds_for(seed)).unbatch().prefetch(capacity)
 
 
@@ -126,3 +126,8 @@ def permute(rows: tf.Tensor, seeds: Sequence[Any], call: Any) -> tf.Tensor:
     shuffled = tf.raw_ops.StatelessShuffle(value=rows, key=[key], counter=counter, alg=_PHILOX)
     shuffled.set_shape(rows.shape)
     return shuffled
+
+
+def _endless() -> tf.data.Dataset:
+    """0, 1, 2 and so on, as a dataset that knows it has no end."""
+    return tf.data.Dataset.from_tensors(0).repeat().enumerate().map(as_written(lambda n, _: n))

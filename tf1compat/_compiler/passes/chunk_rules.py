@@ -56,6 +56,11 @@ def _broadcastable(site: Site, index: int, rank: int) -> tf.Tensor:
     return tf.reshape(tensor, [site.rows, *padding, *shape]) if padding else tensor
 
 
+def _add_all(site: Site) -> list[Any]:
+    require(site.noisy or len(site.values) == 2 or site.op.outputs[0].dtype.is_integer)
+    return _all(site.apply(*map(site.stacked, range(len(site.values)))))
+
+
 def _reshape(site: Site) -> list[Any]:
     site.shape(site.op.inputs[0])
     return [Stacked(tf.reshape(site.stacked(0), [site.rows, *site.shape(site.op.outputs[0])]))]
@@ -233,6 +238,7 @@ RULES: dict[str, Callable[[Site], list[Any]]] = {
     **dict.fromkeys(("Gather", "GatherV2", "ResourceGather"), _gather),
     **dict.fromkeys(("DecodeCSV", "DecodeRaw"), _first_input_only),
     **dict.fromkeys(("RandomStandardNormal", "RandomUniform", "RandomUniformInt"), _random),
+    "AddN": _add_all,
     "AddSparseToTensorsMap": _store_sparse,
     "AdjustContrastv2": _adjust_contrast,
     "Assert": _assert,

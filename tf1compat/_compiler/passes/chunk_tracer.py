@@ -55,13 +55,7 @@ class ChunkTracer:
             except NoVectorForm:
                 return None
             asserts = [op for op in inputs[0].graph.get_operations() if op.type == "Assert"]
-        # A check that nothing downstream consumes, such as a decode, must still be made.
-        kept = [op for op in self._function.effects if op.type != "Assert"]
-        controls = [c for op in self._function.ops for c in op.control_inputs if c.outputs]
-        checked = [self._values.get(op.outputs[0].name) for op in kept + controls if op.outputs]
-        effects = asserts + [value.tensor.op for value in checked if isinstance(value, Stacked)]
-        effects = [op for op in effects if op.type != "Placeholder"]
-        return None if self.stuck else Function(inputs, outputs, tuple(effects))
+        return None if self.stuck else Function(inputs, outputs, tuple(asserts))
 
     def _unknown(self, tensor: tf.Tensor) -> Stacked | Padded:
         """Stands in for a tensor that is computed per row."""

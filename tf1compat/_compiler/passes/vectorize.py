@@ -60,12 +60,9 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None) -> Plan | None:
     if parts is None:
         return None
     head, tail = parts
-    rows: Plan = stage.input
-    if head.ops or [t.name for t in head.outputs] != [t.name for t in head.inputs]:
-        rows = dataclasses.replace(stage, function=head)
-        rows = _upstream(rows)
-    else:
-        rows = vectorize(rows)
+    rows = vectorize(stage.input)
+    if not head.is_identity:
+        rows = dataclasses.replace(stage, input=rows, function=head)
     chunks: Plan = plan.Batch(stage.origin, rows, size, True, not shapes.are_static(head.specs))
     chunks = dataclasses.replace(stage, input=chunks, function=tail, vectorized=True)
     if batch is None:

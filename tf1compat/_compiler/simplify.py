@@ -1,7 +1,8 @@
-"""Makes a function round its floats as the runner's Session did.
+"""Simplifies a function as the runner's Session did.
 
 A Session simplifies each graph before running it: `x / 255` becomes `x * (1 / 255)`, and chains of
-constants are merged. That changes last bits. tf.data leaves its functions as they are, so the same
+constants are merged. That changes last bits. It also drops results that only a control edge asks for,
+with any error that they would raise. tf.data leaves its functions as they are, so the same
 simplifier is applied to them here.
 """
 
@@ -17,9 +18,9 @@ _ARITHMETIC = {"Add", "AddN", "Div", "Exp", "Log", "Mul", "Pow", "RealDiv", "Sub
 _SIMPLIFIERS = ("pruning", "constfold", "common_subgraph_elimination", "arithmetic", "dependency")
 
 
-def round_like_a_session(function: Function) -> Function:
-    """The simplified function, or the same one if it does no arithmetic on floats."""
-    if len(function.ops) > MOST_OPS or not any(map(_is_rounded, function.ops)):
+def simplify(function: Function) -> Function:
+    """The simplified function, or the same one if that could make no difference."""
+    if len(function.ops) > MOST_OPS or not any(map(_may_change, function.ops)):
         return function
     graph = function.outputs[0].graph
     with graph.as_default():
@@ -34,8 +35,9 @@ def round_like_a_session(function: Function) -> Function:
     return simplified if specs_of(outputs) == function.specs else function
 
 
-def _is_rounded(op: tf.Operation) -> bool:
-    return ops.kind(op) in _ARITHMETIC and op.outputs[0].dtype.is_floating
+def _may_change(op: tf.Operation) -> bool:
+    is_rounded = ops.kind(op) in _ARITHMETIC and op.outputs[0].dtype.is_floating
+    return is_rounded or any(c.outputs and c.type != "Identity" for c in op.control_inputs)
 
 
 def _unwrapped(result: tf.Operation) -> tf.Tensor:

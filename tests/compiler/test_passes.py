@@ -1,0 +1,261 @@
+"""Each pass fires where it should, holds back where it must, and changes no result."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.files import example, picture, write_bytes, write_lines, write_records
+from tests.parity.harness import new_path, old_path, only_pipeline
+from tests.parity.pipelines import PIPELINES, files, indices, numbers
+from tf1compat import _report
+from tf1compat._compiler import passes
+from tf1compat._compiler.passes import chunk_rules
+
+
+@pytest.fixture(autouse=True)
+def _four_cores(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(4), raising=False)
+
+
+def stages(tree=None):
+    """The stages of the only pipeline as "Stage: detail", from its source to its queue."""
+    tree = tree or only_pipeline().plan
+    upstream = [line for child in tree["inputs"] for line in stages(child)]
+    return [*upstream, f"{tree['stage']}: {tree['detail']}"]
+
+
+def same_on_both_paths(build, steps=None):
+    old = old_path(build, steps)
+    _report.clear()
+    assert new_path(build, steps) == old
+    return old
+
+
+@pytest.mark.parametrize("single", passes.PASSES, ids=lambda run: run.__name__)
+@pytest.mark.parametrize("name", ["csv_arithmetic", "padded_features", "slim_provider"])
+def test_each_pass_is_right_on_its_own(single, name, monkeypatch):
+    monkeypatch.setattr(passes, "PASSES", (single,))
+    build, comparable = PIPELINES[name]
+    assert comparable(new_path(build)) == comparable(old_path(build))
+
+
+def test_the_switch_turns_every_pass_off():
+    new_path(PIPELINES["csv_arithmetic"][0], optimize=False)
+    assert only_pipeline().passes == ()
+
+
+# Vectorising
+
+ROW_FUNCTIONS = {
+    "elementwise": lambda x, i: tf.maximum(tf.abs(x * 3 - i) // 2, x[0] % 5) + [1, 2, 3, 4],
+    "broadcast up": lambda x, i: (x + tf.zeros([2, 1, 1], tf.int32)) * i,
+    "select": lambda x, i: tf.where_v2(x > 7, x, i),
+    "clip": lambda x, i: tf.clip_by_value(x, 3, 9),
+    "add_n": lambda x, i: tf.add_n([x, x * i, tf.ones_like(x)]),
+    "reshape": lambda x, i: tf.squeeze(tf.expand_dims(tf.reshape(x, [-1, 2]), -1), 2) + tf.size(x),
+    "transpose": lambda x, i: tf.reverse(tf.transpose(x), [-1]),
+    "pad": lambda x, i: tf.pad(
+        tf.pad(x, [[1, 0], [0, 2]], constant_values=9), [[1, 1]] * 2, "REFLECT"
+    ),
+    "reduce": lambda x, i: tf.reduce_sum(x, 0) + tf.reduce_max(x) + tf.reduce_min(x, -1)[0],
+    "stack": lambda x, i: tf.stack([*tf.unstack(x, axis=-1), tf.ones([3], tf.int32)], 1),
+    "concat": lambda x, i: tf.concat([*tf.split(x, 2, 1)[::-1], tf.zeros([3, 1], tf.int32)], -1),
+    "strided": lambda x, i: x[::-1, None, 1:][..., 0] + x[-1, 2],
+    "slice": lambda x, i: tf.slice(x, [1, 0], [-1, 2]),
+    "own corner": lambda x, i: tf.slice(x, [i % 2, i % 3], [2, 2]),
+    "gather": lambda x, i: tf.gather(x, [2, 0], axis=1)[0] + tf.gather([5, 6, 7], i % 3),
+    "one_hot": lambda x, i: tf.one_hot(x % 3, 3, axis=1),
+    "strings": lambda x, i: tf.string_to_hash_bucket_fast(tf.as_string(x), 11),
+    "cond": lambda x, i: tf.cond(i % 2 > 0, lambda: tf.reverse(x, [0]), lambda: x + 1),
+}
+
+
+def batch_of(function):
+    index = indices(9)
+    row = tf.reshape(tf.range(12), [3, 4]) + index
+    return tf.train.batch([function(row, index), index], 4, allow_smaller_final_batch=True)
+
+
+@pytest.mark.parametrize("name", ROW_FUNCTIONS)
+def test_a_vector_rule_gives_each_row_its_own_result(name):
+    same_on_both_paths(lambda: batch_of(ROW_FUNCTIONS[name]))
+    (only_map,) = [line for line in stages() if line.startswith("Map")]
+    assert "vectorised" in only_map
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, i: tf.cond(i > 0, lambda: x // i, lambda: x),
+        lambda x, i: tf.reduce_mean(tf.exp(tf.to_float(x) / 7)),
+        lambda x, i: tf.random_uniform([2], seed=1) + tf.to_float(i),
+        lambda x, i: tf.cumsum(x) * 2 + 1 - i,
+        lambda x, i: tf.reshape(tf.range(i + 1), [-1])[-1] * 2 + 1 - i,
+    ],
+    ids=["branch that could fail", "rounding", "seeded", "no rule", "varying shape"],
+)
+def test_what_cannot_be_vectorised_exactly_stays_per_row(function):
+    same_on_both_paths(lambda: batch_of(function))
+    assert [line for line in stages() if line.startswith("Map") and "vectorised" not in line]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, i: tf.slice(x, [i // 7, 0], [3, 2]),
+        lambda x, i: tf.slice(x, [0, i // 3], [3, 3]),
+        lambda x, i: tf.gather([1] * 8, i),
+        lambda x, i: tf.tuple([x], control_inputs=[tf.Assert(i < 8, [i])])[0],
+    ],
+    ids=["full axis", "corner", "gather", "assert"],
+)
+def test_a_vectorised_stage_fails_as_the_rows_would(function):
+    old, new = (path(lambda: batch_of(function)) for path in (old_path, new_path))
+    assert new["join"] == old["join"] == "InvalidArgumentError"
+    assert new["steps"] == old["steps"][: len(new["steps"])]
+
+
+def test_a_result_that_only_a_control_edge_needs_is_not_computed():
+    def function(x, i):
+        return tf.tuple([x], control_inputs=[(x // (8 - i)).op])[0]
+
+    assert same_on_both_paths(lambda: batch_of(function))["join"] is None
+
+
+def test_a_bad_row_beyond_the_capacity_does_not_stop_a_short_run():
+    def build():
+        return tf.train.batch(
+            [numbers(files([write_lines("a", [*range(300), "x"])]))], 4, capacity=32
+        )
+
+    assert same_on_both_paths(build, steps=20)["join"] is None
+
+
+def test_augmentation_is_vectorised_and_draws_afresh_for_each_row():
+    pixels = np.arange(6 * 6 * 3, dtype=np.uint8).reshape(6, 6, 3)
+
+    def build():
+        record = tf.FixedLengthRecordReader(108).read(
+            files([write_bytes("a", pixels.tobytes())], 400)
+        )
+        image = tf.to_float(tf.reshape(tf.decode_raw(record[1], tf.uint8), [6, 6, 3]))
+        crop = tf.image.random_flip_left_right(tf.random_crop(image, [4, 4, 3]))
+        shaded = tf.image.random_contrast(tf.image.random_brightness(crop, 9), 0.5, 1.5)
+        return tf.train.batch([crop, shaded, tf.image.per_image_standardization(shaded)], 400)
+
+    crops, shaded, standard = map(np.array, new_path(build)["steps"][0])
+    assert ["vectorised" in line for line in stages() if line.startswith("Map")] == [True]
+    windows = [pixels[y : y + 4, x : x + 4] for y in range(3) for x in range(3)]
+    possible = {view.astype(float).tobytes() for w in windows for view in (w, w[:, ::-1])}
+    assert {crop.tobytes() for crop in crops} == possible
+    contrast = shaded.std((1, 2))[:, 0] / crops.std((1, 2))[:, 0]
+    brightness = (shaded - crops).mean((1, 2, 3))
+    assert (contrast.min(), contrast.max()) == pytest.approx((0.5, 1.5), abs=0.05)
+    assert (brightness.min(), brightness.max()) == pytest.approx((-9, 9), abs=0.9)
+    centred = shaded - shaded.mean((1, 2, 3), keepdims=True)
+    np.testing.assert_allclose(standard, centred / shaded.std((1, 2, 3), keepdims=True), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["padded_features", "sparse_features", "joined_readers"])
+def test_variable_length_sparse_and_joined_input_is_vectorised(name):
+    new_path(PIPELINES[name][0])
+    assert all("vectorised" in line for line in stages() if line.startswith("Map"))
+
+
+def test_no_rule_is_for_an_op_that_does_not_exist():
+    assert [name for name in chunk_rules.RULES if not hasattr(tf.raw_ops, name)] == []
+
+
+# Shuffling
+
+
+def decoded_pictures(size, **shuffle):
+    path = write_records(
+        "a.rec", [example(png=[picture(20, 20, i, format="PNG")]) for i in range(9)]
+    )
+    record = tf.TFRecordReader().read(files([path], 3))[1]
+    png = tf.parse_single_example(record, {"png": tf.FixedLenFeature([], tf.string)})["png"]
+    image = tf.image.resize_images(tf.image.decode_png(png, 3), [size, size])
+    return tf.train.shuffle_batch([image], 3, 12, 4, **shuffle)
+
+
+def position(text):
+    return next(index for index, line in enumerate(stages()) if text in line)
+
+
+def test_records_are_shuffled_before_decoding_in_the_same_seeded_order():
+    unoptimized = new_path(lambda: decoded_pictures(16, seed=1), optimize=False)
+    _report.clear()
+    assert new_path(lambda: decoded_pictures(16, seed=1)) == unoptimized
+    assert position("Shuffle") < position("DecodePng")
+
+
+def test_the_shuffle_stays_where_moving_it_would_enlarge_the_pool():
+    new_path(lambda: decoded_pictures(2))
+    assert position("Shuffle") > position("DecodePng")
+
+
+def test_chunked_shuffling_keeps_every_row_and_the_queues_window():
+    def build():
+        return tf.train.shuffle_batch([indices(2000)], 10, capacity=200, min_after_dequeue=100)
+
+    order = np.ravel(new_path(build)["steps"])
+    assert position("ShuffleChunks")
+    assert sorted(order) == list(range(2000))
+    earliness = order - np.arange(2000)
+    assert 100 <= earliness.max() < 200
+
+
+# JPEG crops
+
+PICTURES = {
+    "4:2:0": picture(75, 93, subsampling=2),
+    "4:2:2": picture(75, 93, subsampling=1),
+    "4:4:4": picture(64, 64, subsampling=0),
+    "progressive": picture(75, 93, progressive=True),
+    "grey": picture(75, 93, mode="L"),
+    "cmyk": picture(75, 93, mode="CMYK"),
+    "exact fit": picture(9, 7),
+    "png": picture(30, 30, format="PNG"),
+    "trailing bytes": picture(30, 30) + b"\0",
+}
+
+
+def crops(contents, channels, epochs=60):
+    name = write_bytes("a.jpg", contents)
+    image = tf.image.decode_jpeg(tf.WholeFileReader().read(files([name], epochs))[1], channels)
+    return tf.train.batch([tf.random_crop(image, [9, 7, channels or 1], seed=1)], 20)
+
+
+@pytest.mark.parametrize("channels", [0, 3])
+@pytest.mark.parametrize("kind", PICTURES)
+def test_a_fused_crop_has_the_same_pixels(kind, channels):
+    assert same_on_both_paths(lambda: crops(PICTURES[kind], channels))["steps"]
+    assert "fuse_jpeg_crop" in only_pipeline().passes
+
+
+@pytest.mark.parametrize("contents", [picture(75, 93)[:-2000], picture(5, 5), b"", b"\xff\xd8"])
+def test_a_fused_crop_rejects_what_the_whole_decode_rejects(contents):
+    assert same_on_both_paths(lambda: crops(contents, 3))["join"] == "InvalidArgumentError"
+
+
+# Threads and unused values
+
+
+def test_a_py_func_keeps_its_one_thread_while_decoding_gets_more():
+    def build():
+        name = write_bytes("a.png", picture(4, 4, format="PNG"))
+        image = tf.image.decode_png(tf.WholeFileReader().read(files([name], 6))[1])
+        calls = iter(range(99))
+        numbered = tf.py_func(lambda x: x.astype(np.int32) + next(calls), [image], tf.int32)
+        return tf.train.batch([numbered], 2, shapes=[[4, 4, 3]])
+
+    same_on_both_paths(build)
+    assert stages()[position("PyFunc")].endswith(", 1 thread")
+    assert stages()[position("DecodePng")].endswith(", 8 threads")
+
+
+def test_keys_that_only_pass_through_a_queue_are_never_built():
+    new_path(PIPELINES["slim_provider"][0])
+    assert "drop_unused" in only_pipeline().passes
+    assert "keys" not in stages()[position("Read")]
