@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -123,38 +124,52 @@ def simplify(graph: tf.Graph, kept: Sequence[tf.Operation], optimizers: Sequence
     return _private("simplify")(config, meta_graph, verbose=False, cluster=cluster)
 
 
-@contextlib.contextmanager
-def hidden_ops(graph: tf.Graph) -> Iterator[None]:
-    """Builds ops in a script's graph, even a finalized one, and keeps them out of its exports."""
-    if not hasattr(graph, "_hidden_functions"):
-        graph._hidden_functions = set()
-        graph._as_graph_def = functools.partial(_export_without_hidden, graph)
-    finalized, functions = graph.finalized, set(graph._functions)
-    graph._unsafe_unfinalize()
-    try:
-        with (
-            graph.as_default(),
-            graph.control_dependencies(None),
-            graph.name_scope(HIDDEN_SCOPE),
-            graph.device(None),
-        ):
-            yield
-    finally:
-        graph._hidden_functions |= set(graph._functions) - functions
-        if finalized:
-            graph.finalize()
+class HiddenOps:
+    """Lets the layer build ops in a script's graph, and keeps them out of its exports.
+
+    Make it before other threads may export the graph, as a Supervisor's do.
+    """
+
+    def __init__(self, graph: tf.Graph) -> None:
+        self._graph, self._lock = graph, threading.RLock()
+        self._functions: set[str] | None = None
+        graph._as_graph_def = self._export
+
+    @contextlib.contextmanager
+    def building(self) -> Iterator[None]:
+        """Makes the graph the default, even if it is finalized."""
+        graph = self._graph
+        with self._lock, graph.as_default(), graph.control_dependencies(None), graph.device(None):
+            finalized, known = graph.finalized, set(graph._functions)
+            graph._unsafe_unfinalize()
+            try:
+                with graph.name_scope(HIDDEN_SCOPE):
+                    yield
+            finally:
+                self._functions = (self._functions or set()) | (set(graph._functions) - known)
+                if finalized:
+                    graph.finalize()
+
+    def _export(self, *args: Any, **kwargs: Any) -> tuple[Any, int]:
+        with self._lock:
+            graph_def, version = type(self._graph)._as_graph_def(self._graph, *args, **kwargs)
+            if (hidden := self._functions) is not None:
+                _remove(graph_def.node, lambda node: node.name.startswith(HIDDEN_SCOPE))
+                _remove(graph_def.library.function, lambda f: f.signature.name in hidden)
+        return graph_def, version
 
 
-def _export_without_hidden(graph: tf.Graph, *args: Any, **kwargs: Any) -> tuple[Any, int]:
-    graph_def, version = type(graph)._as_graph_def(graph, *args, **kwargs)
-    nodes, functions = graph_def.node, graph_def.library.function
-    for index in reversed(range(len(nodes))):
-        if nodes[index].name.startswith(HIDDEN_SCOPE):
-            del nodes[index]
-    for index in reversed(range(len(functions))):
-        if functions[index].signature.name in graph._hidden_functions:
-            del functions[index]
-    return graph_def, version
+def hidden_ops(graph: tf.Graph) -> HiddenOps:
+    """The graph's one `HiddenOps`."""
+    if not hasattr(graph, "_tf1compat_hidden"):
+        graph._tf1compat_hidden = HiddenOps(graph)
+    return graph._tf1compat_hidden
+
+
+def _remove(messages: Any, is_unwanted: Callable[[Any], bool]) -> None:
+    for index in reversed(range(len(messages))):
+        if is_unwanted(messages[index]):
+            del messages[index]
 
 
 # Sessions

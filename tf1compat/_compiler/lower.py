@@ -157,7 +157,7 @@ class Lowering:
     def _shared(self, stage: plan.Shared) -> Dataset:
         iterator = self.share(stage)
         taken = _tensorflow.map_dataset(Dataset.range(FOREVER), lambda _: iterator.get_next())
-        return taken.take(FOREVER)
+        return _with_specs(taken.take(FOREVER), stage.specs)
 
     def _zip(self, stage: plan.Zip) -> Dataset:
         zipped = Dataset.zip(tuple(map(self.lower, stage.inputs)))

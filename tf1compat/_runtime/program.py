@@ -37,17 +37,11 @@ class Cursor:
         options.experimental_optimization.inject_prefetch = False
         options.threading.private_threadpool_size = threads
         dataset = dataset.with_options(options)
-        v1 = tf.compat.v1.data
-        iterator = v1.Iterator.from_structure(
-            v1.get_output_types(dataset), v1.get_output_shapes(dataset)
-        )
-        start, release = map(iterator.make_initializer, (dataset, _nothing_like(dataset)))
+        dtypes = tuple(spec.dtype for spec in dataset.element_spec)
+        iterator = tf.compat.v1.data.Iterator.from_structure(dtypes)
+        nothing = Dataset.from_tensors(tuple(tf.zeros([], dtype) for dtype in dtypes)).take(0)
+        start, release = map(iterator.make_initializer, (dataset, nothing))
         return cls(iterator, start, iterator.get_next(), release)
-
-
-def _nothing_like(dataset: Dataset) -> Dataset:
-    empty = tf.data.experimental.to_variant(Dataset.range(0))
-    return tf.data.experimental.from_variant(empty, dataset.element_spec)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -93,7 +87,7 @@ class Program(Lowering):
             with self.graph.as_default():
                 yield
         else:
-            with _tensorflow.hidden_ops(self.graph), tf.device("/cpu:0"):
+            with _tensorflow.hidden_ops(self.graph).building(), tf.device("/cpu:0"):
                 yield
 
     def _cursor(self, root: Plan) -> Cursor:

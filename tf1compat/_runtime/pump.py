@@ -23,7 +23,7 @@ class Pump:
         enqueue_type, close_type = (
             getattr(tf.raw_ops, name + version) for name in ("QueueEnqueueMany", "QueueClose")
         )
-        with _tensorflow.hidden_ops(queue.graph), tf.device(queue.device):
+        with _tensorflow.hidden_ops(queue.graph).building(), tf.device(queue.device):
             chunk = [tf.compat.v1.placeholder(dtype) for dtype in dtypes]
             enqueue = enqueue_type(handle=handle, components=chunk)
             close = close_type(handle=handle, cancel_pending_enqueues=True)
@@ -38,7 +38,7 @@ class Pump:
         """Takes a real reader through the first records of a file, while the queue is empty."""
         handles = {"reader_handle": reader.outputs[0], "queue_handle": self._queue.outputs[0]}
         read_type = tf.raw_ops.ReaderReadV2 if reader.type.endswith("V2") else tf.raw_ops.ReaderRead
-        with _tensorflow.hidden_ops(reader.graph), tf.device(reader.device):
+        with _tensorflow.hidden_ops(reader.graph).building(), tf.device(reader.device):
             read = read_type(**handles).key.op
         self.enqueue([np.array([name], object)])
         skip = _tensorflow.raw_callable(self._session, targets=[read])

@@ -36,6 +36,7 @@ class GraphNotes:
         """The graph's notes, which start empty."""
         if not hasattr(graph, "_tf1compat"):
             graph._tf1compat = cls()
+            _tensorflow.hidden_ops(graph)
         return graph._tf1compat
 
     @property
