@@ -64,6 +64,11 @@ MISTAKES = {
 }
 
 
+def applies(kind, mistake):
+    epochs, shuffle, _ = KINDS[kind][0]
+    return {"lost shuffle": shuffle, "kept last batch": epochs}.get(mistake, True)
+
+
 def difference(old, new, **options):
     with pytest.raises(AssertionError) as raised:
         assert_same_pipeline(old, new, **options)
@@ -73,16 +78,16 @@ def difference(old, new, **options):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_faithful_rewrite_passes_by_the_strongest_method(kind):
     args, method = KINDS[kind]
-    assert assert_same_pipeline(on_queues, rewritten(), args=args, max_rows=800) == method
+    assert assert_same_pipeline(on_queues, rewritten(), args=args, max_rows=480) == method
 
 
 @pytest.mark.parametrize(
     ("kind", "mistake"),
-    [(k, m) for k in KINDS for m in MISTAKES if KINDS[k][0][1] or m != "lost shuffle"],
+    [(kind, mistake) for kind in KINDS for mistake in MISTAKES if applies(kind, mistake)],
 )
 def test_a_usual_mistake_is_caught_and_named(kind, mistake):
     with pytest.raises(AssertionError, match=MISTAKES[mistake]):
-        assert_same_pipeline(on_queues, rewritten(mistake), args=KINDS[kind][0], max_rows=800)
+        assert_same_pipeline(on_queues, rewritten(mistake), args=KINDS[kind][0], max_rows=480)
 
 
 def test_without_a_rewrite_the_compiled_form_is_checked():

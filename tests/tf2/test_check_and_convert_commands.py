@@ -106,6 +106,13 @@ def test_bad_input_gets_one_line(arguments, message, capsys):
     assert message in line
 
 
+def test_two_defaults_for_one_flag_are_refused(capsys):
+    define = 'import tensorflow.compat.v1 as v1\nv1.flags.DEFINE_integer("checked", {}, "")\n'
+    write({f"f{n}.py": define.format(n) + "def inputs(): pass" for n in (1, 2)})
+    assert main(["check", "f1.py:inputs", "f2.py:inputs"]) == 2
+    assert "changes the default of --checked from 1" in capsys.readouterr().err
+
+
 def test_convert_prints_a_diff_and_says_if_it_could_not_check(capsys):
     before = Path("job/old.py").read_bytes()
     assert main(["convert", "job/old.py:inputs"]) == 0

@@ -215,6 +215,20 @@ def test_producers_with_one_seed_stay_paired_and_tables_are_made_once():
     assert "slim" not in code
 
 
+def test_flags_may_be_defined_on_both_sides_and_a_list_of_one_is_unwrapped():
+    code = same_data(
+        """
+        flags = tf.app.flags
+        flags.DEFINE_integer("converted_batch_size", 2, "Rows per batch.")
+
+        def inputs():
+            row = tf.train.slice_input_producer([["a", "b", "c"]], 2, shuffle=False)
+            return tf.train.batch(row, flags.FLAGS.converted_batch_size)
+        """
+    )
+    assert "DEFINE_integer" in code
+
+
 def test_the_users_text_and_names_stay_as_they_are():
     name = 'a "tf.to_float" {b}\\\n\'.csv'
     Path("rows.csv").rename(name)
@@ -241,7 +255,7 @@ HEAD = "def inputs(flag):\n    q = tf.train.range_input_producer(9)\n    x = q.d
         ("return tf.train.batch([x, q.size()], 2)", 5, "'q' is used in a way"),
         ("b = tf.train.batch([x], 2)\nreturn b, x", 6, "'x' comes from before a queue"),
         ("b = tf.train.batch([x], 2)\nreturn b, 9", 6, "returns 9, which is no part"),
-        ("return tf.train.batch([x], x)", 5, "per-row tensor"),
+        ("return tf.train.batch([x], x)", 5, "'x' comes from before a queue"),
         ("return tf.train.batch_join([[x]], 2)", 5, "batch_join has no translation"),
         ("return tf.train.batch([x + tf.placeholder(tf.int32)], 2)", 5, "placeholder"),
         ("return tf.train.batch([x], 2, shared_name='b')", 5, "shared_name"),

@@ -12,8 +12,10 @@ _MAY_GO_ON = ("DataService", "Generator", "IteratorGetNext", "Load", "Random", "
 def is_endless(dataset: tf.data.Dataset) -> bool | None:
     """None if neither its cardinality nor its ops tell."""
     count = int(dataset.cardinality())
-    if count != tf.data.UNKNOWN_CARDINALITY:
-        return count == tf.data.INFINITE_CARDINALITY or count > _ENDLESS
+    if count == tf.data.INFINITE_CARDINALITY or count > _ENDLESS:
+        return True
+    if count > 0:  # The rest is unknown, or has overflowed.
+        return False
     try:
         serialized = tf.raw_ops.DatasetToGraphV2(
             input_dataset=tf.data.experimental.to_variant(dataset), external_state_policy=1

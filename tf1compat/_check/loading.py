@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import tensorflow.compat.v2 as tf
+from absl import flags
 
 from tf1compat._eager.tf1_graph import tf1_imports
 from tf1compat._errors import UsageError
@@ -38,6 +39,7 @@ def loaded(path: Path, name: str, home: Path, is_tf1: bool) -> Iterator[Callable
     code = compile(_without_main_program(path, name), str(path), "exec", dont_inherit=True)
     with _as_script(module, home):
         with contextlib.ExitStack() as stack:
+            stack.enter_context(_sharing_flags(path))
             if is_tf1:
                 stack.enter_context(tf1_imports())
                 stack.enter_context(tf.Graph().as_default())
@@ -59,6 +61,24 @@ def _as_script(module: ModuleType, path: Path) -> Iterator[None]:
         sys.argv, sys.path = before
         if is_registered:
             del sys.modules[module.__name__]
+
+
+@contextlib.contextmanager
+def _sharing_flags(path: Path) -> Iterator[None]:
+    """Lets a module define flags that the other side has defined, if their defaults agree."""
+    before = {name: flags.FLAGS[name] for name in flags.FLAGS}
+    strict = [flag for flag in before.values() if not flag.allow_override]
+    flags.FLAGS.mark_as_parsed()
+    for flag in strict:
+        flag.allow_override = True
+    try:
+        yield
+    finally:
+        for flag in strict:
+            flag.allow_override = False
+    for name, flag in before.items():
+        if name in flags.FLAGS and flags.FLAGS[name].default != flag.default:
+            raise UsageError(f"{path} changes the default of --{name} from {flag.default!r}")
 
 
 def _without_main_program(path: Path, name: str) -> ast.Module:

@@ -29,6 +29,7 @@ class Forms:
         uses = [use for s in statements for use in m.findall(s.node, _DICTIONARY_USE)]
         self._dictionaries = {code(use.value) for use in uses}  # type: ignore[attr-defined]
         self._known: dict[str, Form] = {}
+        self._lists_of_one: set[str] = set()
 
     def of(self, value: cst.BaseExpression) -> Form:
         """The form of `value` once it has passed a queue, which unwraps a list of one."""
@@ -48,14 +49,19 @@ class Forms:
 
     def learn(self, target: cst.BaseExpression, form: Form) -> None:
         self._known[code(target)] = form
+        self._lists_of_one.discard(code(target))
 
+    def learn_list_of_one(self, target: cst.BaseExpression) -> None:
+        self.learn(target, Form.ONE)
+        self._lists_of_one.add(code(target))
 
-def as_row(tensors: cst.BaseExpression) -> cst.BaseExpression:
-    """The argument of a batcher or an enqueue, as a map function returns it."""
-    parts = syntax.items(tensors)
-    if parts is None:
-        return tensors
-    return parts[0] if len(parts) == 1 else _as_tuple(tensors, is_bare=True)
+    def as_row(self, tensors: cst.BaseExpression) -> cst.BaseExpression:
+        """The argument of a batcher or an enqueue, as a map function returns it."""
+        parts = syntax.items(tensors)
+        if parts is not None:
+            return parts[0] if len(parts) == 1 else _as_tuple(tensors, is_bare=True)
+        is_wrapped = code(tensors) in self._lists_of_one and code(tensors) in self._known
+        return cst.parse_expression(f"{code(tensors)}[0]") if is_wrapped else tensors
 
 
 def as_element(value: cst.BaseExpression, is_bare: bool = True) -> cst.BaseExpression:

@@ -93,8 +93,7 @@ class Translator:
             return self._stages.add_outside(statement)
         if target and isinstance(value, cst.Call) and self._is_callback(value):
             return self._callback(statement, target, value)
-        for name in sorted(statement.flow.reads & {*self._queues, *self._readers}):
-            self._refuse(statement.line, f"'{name}' is used in a way that a dataset does not allow")
+        self._check_tensors(statement.node, statement.line)
         self._forms.note(statement)
         self._stages.add(statement)
 
@@ -116,6 +115,8 @@ class Translator:
         dataset = self._variable()
         self._rewrite(site, dataset, self._as_written)
         self._open(dataset, site.target, Form.SEVERAL, site.line)
+        if len(syntax.items(site.arguments["tensor_list"].value) or ()) == 1:
+            self._forms.learn_list_of_one(site.target)
 
     def _reader(self, site: Site) -> None:
         self._readers.add(code(site.target))
@@ -215,6 +216,7 @@ class Translator:
         if code(value) in self._queues:
             self._consume(code(value), statement.line)
             return [*self._stages.body, statement.node]
+        self._check_tensors(value, statement.line)
         for part in syntax.items(value) or [value]:
             if not self._stages.is_per_row(Statement(part, statement.line)):
                 self._stages.check_reads(syntax.flow_of(part).reads, statement.line)
@@ -232,13 +234,19 @@ class Translator:
     def _close(self, site: Site, parameter: str, needs: Collection[str] = ()) -> tuple[str, Form]:
         """Ends the stage at a call that takes tensors. Returns code for their dataset."""
         tensors = site.common(parameter)
+        self._check_tensors(tensors, site.line)
         later = self._later().union(
             needs, site.statement.flow.reads - syntax.flow_of(tensors).reads
         )
         for other in site.others(parameter):
             later |= syntax.flow_of(other).reads
-        rows = self._stages.close(forms.as_row(tensors), site.line, later, self._dataset)
+        rows = self._stages.close(self._forms.as_row(tensors), site.line, later, self._dataset)
         return rows, self._forms.of(tensors)
+
+    def _check_tensors(self, node: cst.CSTNode, line: int) -> None:
+        """Refuses a queue or a reader in code that is kept as it is."""
+        for name in sorted(syntax.flow_of(node).reads & {*self._queues, *self._readers}):
+            self._refuse(line, f"'{name}' is used in a way that a dataset does not allow")
 
     def _consume(self, name: str, line: int) -> _Queue:
         queue = self._queues.get(name)

@@ -22,10 +22,11 @@ def prune(source: Source, calls: Calls, statements: Sequence[Statement]) -> list
     """The statements without runners, summaries, and the queue arguments that tf.data infers."""
     _check_runners(source, calls, statements)
     orphans: set[str] = set()
-    trimmer = _Trimmer(calls, statements, orphans)
-    kept = [
-        Statement(s.node.visit(trimmer), s.line) if calls.among(s.node) else s for s in statements
-    ]
+    kept = list(statements)
+    for index, statement in enumerate(statements):
+        if Role.QUEUE in map(calls.role, calls.among(statement.node)):
+            trimmer = _Trimmer(calls, statements, statement.line, orphans)
+            kept[index] = Statement(statement.node.visit(trimmer), statement.line)
 
     # Backwards, so that what fed only a removed statement goes too.
     read_later: set[str] = set()
@@ -108,9 +109,11 @@ class _Muter(cst.CSTTransformer):
 class _Trimmer(cst.CSTTransformer):
     """Blanks a queue's `dtypes`, and its `shapes` and `names` where they copy the tensors' own."""
 
-    def __init__(self, calls: Calls, statements: Sequence[Statement], orphans: set[str]) -> None:
+    def __init__(
+        self, calls: Calls, statements: Sequence[Statement], line: int, orphans: set[str]
+    ) -> None:
         self._calls, self._orphans = calls, orphans
-        self._line = statements[0].line
+        self._line = line
         self._values = {
             code(target): statement.simple.value
             for statement in statements
