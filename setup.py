@@ -22,6 +22,7 @@ setup(
         "tf-keras>=2.16",
         "tf-slim>=1.1",
         "tensorflow-estimator==2.15.0",
+        "absl-py",
         "fissix>=24.4",
         "libcst>=1.1",
         "numpy",
@@ -29,6 +30,8 @@ setup(
         "pillow",
         "rich",
         "tensorboard",
+        "wrapt",
+        "zombie-imp; python_version >= '3.12'",
     ],
     extras_require={"test": ["pytest", "hypothesis", "ipython", "matplotlib", "scipy"]},
     entry_points={

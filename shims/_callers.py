@@ -29,6 +29,7 @@ _GO_BETWEENS = (
     "importlib",
     "_frozen_importlib",
     "tensorflow.python.util.module_wrapper",
+    "tf1compat._python2",
     "wrapt.importer",
     *(f"{__package__}.{name}" for name in ("_callers", "_facade", "_importer", "_lazy")),
 )

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
-import gc
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _usage
+from . import _builtin_types, _usage
 
 NINF = -np.inf
 NZERO = -0.0
@@ -76,6 +74,32 @@ def accept_binary(stock: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]
     return fromstring
 
 
+class AcceptingIterators:
+    """`hstack` or `vstack`, for any iterable of arrays, such as a generator.
+
+    It equals the stock function, because array libraries use that as a key to their overrides.
+    """
+
+    def __init__(self, stock: Callable[..., np.ndarray]) -> None:
+        functools.update_wrapper(self, stock)
+        self._stock = stock
+
+    def __call__(self, tup: Any, **options: Any) -> np.ndarray:
+        if hasattr(tup, "__iter__") and not hasattr(tup, "__getitem__"):
+            _usage.record(f"numpy.{self._stock.__name__}")
+            tup = list(tup)
+        return self._stock(tup, **options)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self._stock
+
+    def __hash__(self) -> int:
+        return hash(self._stock)
+
+    def __reduce__(self) -> str:
+        return self._stock.__name__
+
+
 def add_tostring() -> None:
     """Gives arrays and scalars their `tostring` method back."""
 
@@ -85,9 +109,4 @@ def add_tostring() -> None:
         return self.tobytes(order=order)
 
     for cls in np.ndarray, np.generic:
-        if not hasattr(cls, "tostring"):
-            # C types refuse `setattr`, so write to the dictionary behind the read-only view and
-            # then clear the interpreter's method cache.
-            (attributes,) = gc.get_referents(vars(cls))
-            attributes["tostring"] = tostring
-            ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))(cls)
+        _builtin_types.add_attribute(cls, "tostring", tostring)

@@ -72,6 +72,16 @@ SHIMS = (
     *(Alias(f"numpy.{old}", f"._numpy:{old}", new) for old, new in _REWRITTEN_FOR_NUMPY.items()),
     *(Gone(f"numpy.{old}", new) for old, new in _GONE_FROM_NUMPY.items()),
     Wrap("numpy.fromstring", "._numpy:accept_binary", "numpy.frombuffer"),
+    *(
+        Wrap(f"numpy.{name}", "._numpy:AcceptingIterators", f"numpy.{name} of a list")
+        for name in ("hstack", "vstack")
+    ),
+    Patch(
+        "google.protobuf.descriptor.FieldDescriptor",
+        "._testing:add_field_label",
+        "FieldDescriptor.is_repeated",
+        after="google.protobuf.descriptor",
+    ),
     Patch("numpy.ndarray.tostring", "._numpy:add_tostring", "ndarray.tobytes", after="numpy"),
     Package("scipy", (), "SciPy itself, which is not installed"),
     Package("scipy.misc", (), "Pillow or scipy.special"),

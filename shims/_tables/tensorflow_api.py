@@ -1,6 +1,6 @@
 """Public names of TF 1.15, outside `tf.contrib`, that `tf.compat.v1` has lost or changed."""
 
-from .._kinds import Alias, Gone, Package, Wrap
+from .._kinds import Alias, Gone, Package, Patch, Wrap
 
 _KERAS = "tf_keras.api._v1.keras"
 _LEGACY = f"{_KERAS}.__internal__.legacy"
@@ -15,6 +15,12 @@ SHIMS = (
         "tensorflow.pywrap_tensorflow",
         "tensorflow.python.pywrap_tensorflow",
         "tf.train.load_checkpoint",
+    ),
+    Patch(
+        "tensorflow.train.Server.create_local_server",
+        "._testing:name_local_job",
+        'the same call, with tf.device("/job:localhost")',
+        after="tensorflow",
     ),
     Package("tensorflow.examples", (), "tensorflow_datasets or keras.datasets"),
     Alias("tensorflow.examples.tutorials.mnist.input_data", "._mnist", "keras.datasets.mnist"),

@@ -1,6 +1,7 @@
 """NumPy, SciPy and Pillow: what tf115/record.py cannot compare with the old stack."""
 
 import io
+import pickle
 
 import numpy as np
 import pytest
@@ -11,8 +12,8 @@ from tf1compat import shims
 
 
 def test_a_used_shim_is_listed_with_its_replacement():
-    assert np.infty == np.inf
-    assert shims.UsedShim("numpy.infty", "numpy.inf") in shims.used()
+    assert np.float is float
+    assert shims.UsedShim("numpy.float", "float") in shims.used()
 
 
 def test_a_name_that_exists_is_not_replaced(monkeypatch):
@@ -38,6 +39,16 @@ def test_matplotlib_still_draws():
     picture.figimage(np.ones((20, 20)), cmap=cm.get_cmap("gray"), vmin=1, vmax=2)
     picture.savefig("black.png")
     assert scipy.misc.imread("black.png", mode="L").max() == 0
+
+
+def test_stacking_takes_a_generator_and_still_reaches_other_libraries_overrides():
+    class Lazy:
+        def __array_function__(self, function, *_):
+            return {np.vstack: "overridden"}[function]
+
+    assert np.hstack([i] for i in range(3)).tolist() == [0, 1, 2]
+    assert np.vstack([Lazy()]) == "overridden"
+    assert pickle.loads(pickle.dumps(np.vstack)) is np.vstack
 
 
 def test_binary_fromstring_gives_a_writable_array():

@@ -115,6 +115,9 @@ class Host:
         with self._lock, contextlib.suppress(tf.errors.OpError):
             if self._feeds is not None and not self._stopped:
                 self._run(targets=[self.program.stop])
+                if self.program.uses_service and self._own_session:
+                    # Only this cancels a wait for a worker that has gone.
+                    _briefly(self._own_session.close)
             self._stopped = True
 
     def release(self, key: Any) -> None:
@@ -135,17 +138,22 @@ class Host:
             self._release([*cursors, *reversed(self.program.shared.values())])
 
     def _release(self, cursors: Sequence[Cursor]) -> None:
-        def run(session: Any) -> None:
-            with contextlib.suppress(tf.errors.OpError):
+        session = self._session()
+
+        def run() -> None:
+            with contextlib.suppress(tf.errors.CancelledError):
                 for cursor in cursors:
                     _tensorflow.raw_callable(session, targets=[cursor.release])()
 
-        # Destroying an iterator waits for its py_funcs, which may never return.
-        thread = threading.Thread(target=run, args=(self._session(),), daemon=True)
-        try:
-            thread.start()
-        except RuntimeError:
-            return  # The interpreter is exiting, and `stop` has made the iterator idle.
+        _briefly(run)
+
+
+def _briefly(action: Callable[[], None]) -> None:
+    """Runs an action that waits for py_funcs, which may never return, without waiting long."""
+    thread = threading.Thread(target=action, daemon=True)
+    # An exiting interpreter starts no thread, but `stop` has made the iterators idle by then.
+    with contextlib.suppress(RuntimeError):
+        thread.start()
         thread.join(_RELEASE_SECONDS)
 
 

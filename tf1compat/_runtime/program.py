@@ -69,6 +69,8 @@ class Program(Lowering):
     def __init__(self, script: tf.Graph, plans: Mapping[Any, Plan]) -> None:
         functions = [f for root in plans.values() for f in plan.functions(root)]
         self.is_private = not any(function.kinds & _SESSION_STATE for function in functions)
+        stages = [stage for root in plans.values() for stage in plan.walk(root)]
+        self.uses_service = any(isinstance(stage, plan.Remote) for stage in stages)
         self.script = script
         self.graph = tf.Graph() if self.is_private else script
         self.shared: dict[tf.Operation, Cursor] = {}

@@ -15,6 +15,7 @@ from tf1compat._runtime.needs import Needs, Take, find_needs, queues_behind
 from tf1compat._runtime.pump import Pump
 from tf1compat._runtime.queues import ServedNetwork
 from tf1compat._runtime.readers import ServedReader
+from tf1compat._runtime.service import say_waiting_for_workers
 from tf1compat._runtime.session import SessionState, say_not_started
 from tf1compat._runtime.stream import Exhausted, HandedOver, Stream
 from tf1compat._runtime.waiting import Patience
@@ -125,6 +126,8 @@ class Server:
         def on_stall() -> None:
             for link in network.idle_runners(queue):
                 say_not_started(link.fills[0])
+            if network.host.program.uses_service:
+                say_waiting_for_workers(queue)
 
         patience.on_stall, patience.waited = on_stall, 0.0
         try:

@@ -14,6 +14,7 @@ from tf1compat._compiler.network import Link, Network
 from tf1compat._reasons import Reason, Unsupported, location_of
 from tf1compat._runtime.compilation import Compilation, stock_entry
 from tf1compat._runtime.needs import Needs
+from tf1compat._runtime.service import check_dispatcher
 
 
 class GraphNotes:
@@ -86,7 +87,10 @@ def choose_engine(
         in_use: Queues that it has used already, each with whether a runner fills it.
     """
     reason, first = None, network.links[0].fills[0]
-    if _settings.current().engine == "data":
+    settings = _settings.current()
+    if settings.service and not settings.explain:
+        check_dispatcher(settings.service)
+    if settings.engine == "data":
         try:
             if obstacle := session_obstacle(session):
                 raise Unsupported(*obstacle, first)

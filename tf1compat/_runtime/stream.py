@@ -134,7 +134,7 @@ class Stream:
         try:
             self._pull = self._pull or self._supply.open()
             chunk = self._pull()
-        except tf.errors.OutOfRangeError:
+        except (tf.errors.OutOfRangeError, tf.errors.CancelledError):
             self.ended = True
             return False
         except tf.errors.OpError as error:

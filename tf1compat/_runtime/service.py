@@ -1,0 +1,35 @@
+"""Explains waits for the tf.data service, whose own client retries in silence."""
+
+from __future__ import annotations
+
+import socket
+from urllib.parse import urlsplit
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _report
+from tf1compat._compiler import ops
+from tf1compat._reasons import location_of
+
+_CONNECT_SECONDS = 10
+
+
+def check_dispatcher(service: str) -> None:
+    """Raises UnavailableError unless something listens at "grpc://HOST:PORT"."""
+    address = urlsplit(service)
+    try:
+        socket.create_connection(
+            (address.hostname or "", address.port or 0), _CONNECT_SECONDS
+        ).close()
+    except (OSError, ValueError) as error:
+        message = f"No tf.data service dispatcher answers at {service} ({error}). Start it first."
+        raise tf.errors.UnavailableError(None, None, message) from None
+
+
+def say_waiting_for_workers(queue: tf.Operation) -> None:
+    """Tells what a long wait for rows probably means."""
+    _report.say(
+        f"{location_of(queue)}: queue '{ops.display_name(queue)}' is waiting for tf.data service "
+        "workers. Check that one is running. The input cannot end while a lost worker is away: "
+        "restart it on the same host and port. [waiting-for-workers]"
+    )
