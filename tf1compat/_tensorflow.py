@@ -175,7 +175,7 @@ def _remove(messages: Any, is_unwanted: Callable[[Any], bool]) -> None:
 # Sessions
 
 
-def session_class() -> type:
+def session_class() -> Any:
     """The base of `Session` and `InteractiveSession`."""
     return _private("session")
 

@@ -47,7 +47,7 @@ def test_the_switch_turns_every_pass_off():
 # Vectorising
 
 ROW_FUNCTIONS = {
-    "elementwise": lambda x, i: tf.maximum(tf.abs(x * 3 - i) // 2, x[0] % 5) + [1, 2, 3, 4],
+    "elementwise": lambda x, i: tf.maximum(tf.abs(x * 3 - i) // 2, x[0] % 5) + tf.range(4),
     "broadcast up": lambda x, i: (x + tf.zeros([2, 1, 1], tf.int32)) * i,
     "select": lambda x, i: tf.where_v2(x > 7, x, i),
     "clip": lambda x, i: tf.clip_by_value(x, 3, 9),

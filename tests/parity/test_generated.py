@@ -89,7 +89,7 @@ def make_queue(take, queue, steps, threads, branches, twins, size, capacity, min
     """A queue of (value, something that belongs to it), and the batches that it gives."""
     rows = []
     for branch in range(branches):
-        value = take() if twins or not branch else -(-take())
+        value = take() if twins or not branch else tf.abs(take())
         for step in steps:
             value = STEPS[step](value)
         rows.append([value, tf.range(value % 4) + 1 if queue == "padded" else [value % 5, 1]])

@@ -133,7 +133,7 @@ def test_every_reason_is_tested():
 
 def test_strict_mode_raises_at_the_start():
     batch = STOCK["runner_subclass"][1]()
-    error = pytest.raises(tf1compat.UnsupportedPipelineError, match="Runner.*strict")
+    error = pytest.raises(tf1compat.UnsupportedPipelineError, match=r"Runner.*strict")
     with _settings.override(strict=True), error:
         drain(batch)
 

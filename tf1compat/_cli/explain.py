@@ -31,7 +31,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    """Prints the explanation. Returns the script's exit code if it fails before any runner starts."""
+    """Prints the explanation. A script that fails before any runner starts sets the code."""
     from tf1compat._cli import render
 
     program = _launcher.Program.from_arguments(arguments)

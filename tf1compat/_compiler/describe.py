@@ -48,6 +48,8 @@ def _detail(stage: Plan) -> str:
             threads = f"{stage.threads} threads" if stage.threads > 1 else "1 thread"
             return _words(_summary(stage.function), stage.vectorized and "vectorised", threads)
         case plan.Batch() | plan.Rebatch():
+            if stage.size == 1:
+                return "1 row"
             padded = isinstance(stage, plan.Batch) and stage.pad
             return _words(f"{'up to ' * stage.partial}{stage.size} rows", padded and "padded")
         case plan.Bucket():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from typing import Any
+from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
 
@@ -16,7 +16,7 @@ from tf1compat.data import _batching, _producers, _shuffling
 from tf1compat.data._arguments import as_written
 from tf1compat.data._producers import FOREVER
 
-Dataset = tf.data.Dataset
+Dataset: TypeAlias = tf.data.Dataset
 
 
 def cores() -> int:

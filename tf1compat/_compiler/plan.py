@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import tensorflow.compat.v2 as tf
 
@@ -12,10 +12,8 @@ from tf1compat._compiler.function import Function, Specs
 from tf1compat.data._arguments import Seeds
 from tf1compat.data._readers import Reader
 
-_node = dataclasses.dataclass(frozen=True, eq=False)
 
-
-@_node
+@dataclass(frozen=True, eq=False)
 class Plan:
     """A stream of elements.
 
@@ -40,7 +38,7 @@ class Plan:
         raise NotImplementedError
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Count(Plan):
     """The values of a CountUpTo op, or without one, of an endless counter."""
 
@@ -51,7 +49,7 @@ class Count(Plan):
         return (tf.TensorSpec([], self.counter.outputs[0].dtype if self.counter else tf.int64),)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Unary(Plan):
     """A stream that is made from one other."""
 
@@ -62,14 +60,14 @@ class Unary(Plan):
         return (self.input,)
 
     def with_children(self, children: tuple[Plan, ...]) -> Plan:
-        return dataclasses.replace(self, input=children[0])
+        return replace(self, input=children[0])
 
     @property
     def specs(self) -> Specs:
         return self.input.specs
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Epochs(Unary):
     """A producer's whole list, once for each value of a `Count`. `rows` takes no arguments."""
 
@@ -82,7 +80,7 @@ class Epochs(Unary):
         return self.rows.specs
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Read(Unary):
     """The records of the named files, as (key, record) or (record,).
 
@@ -103,7 +101,7 @@ class Read(Unary):
         return (tf.TensorSpec([] if self.up_to is None else [None], tf.string),) * (1 + self.keys)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Map(Unary):
     """Preprocessing. The order of the elements is kept, however many threads there are.
 
@@ -122,7 +120,7 @@ class Map(Unary):
         return self.function.specs
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Filter(Unary):
     """The elements whose last component is true, without that component."""
 
@@ -131,7 +129,7 @@ class Filter(Unary):
         return self.input.specs[:-1]
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Unbatch(Unary):
     """The rows of each element, one by one."""
 
@@ -140,7 +138,7 @@ class Unbatch(Unary):
         return tuple(tf.TensorSpec(spec.shape[1:], spec.dtype) for spec in self.input.specs)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Batch(Unary):
     """Groups of `size` rows. With `partial`, the last may be short; otherwise it is dropped."""
 
@@ -153,7 +151,7 @@ class Batch(Unary):
         return _batched(self.input.specs, None if self.partial else self.size)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Rebatch(Unary):
     """`Batch` of `Unbatch`, without handling single rows.
 
@@ -170,7 +168,7 @@ class Rebatch(Unary):
         return _batched(Unbatch(self.origin, self.input).specs, None if self.partial else self.size)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Bucket(Unary):
     """Batches of rows that share their last component, as (bucket, *other components)."""
 
@@ -184,7 +182,7 @@ class Bucket(Unary):
         return (tf.TensorSpec([], tf.int32), *_batched(self.input.specs[:-1], size))
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Shuffle(Unary):
     """A RandomShuffleQueue with a pool of fixed size.
 
@@ -200,7 +198,7 @@ class Shuffle(Unary):
     counted: Plan | None = None
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class ShuffleChunks(Unary):
     """A RandomShuffleQueue that takes in and lets out a chunk of rows at a time."""
 
@@ -211,26 +209,26 @@ class ShuffleChunks(Unary):
         return _batched(Unbatch(self.origin, self.input).specs, None)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Prefetch(Unary):
     """A FIFOQueue that lets its runner work beside the next."""
 
     size: int
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Shared(Unary):
     """A stream for which several consumers compete. Those with the same `origin` are one."""
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Remote(Unary):
     """A stream that tf.data service workers produce, in no particular order."""
 
     service: str
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Nary(Plan):
     """A stream that is made from several others."""
 
@@ -241,10 +239,10 @@ class Nary(Plan):
         return self.inputs
 
     def with_children(self, children: tuple[Plan, ...]) -> Plan:
-        return dataclasses.replace(self, inputs=children)
+        return replace(self, inputs=children)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Zip(Nary):
     """One element of every input at a time, until the first of them ends."""
 
@@ -253,7 +251,7 @@ class Zip(Nary):
         return tuple(spec for plan in self.inputs for spec in plan.specs)
 
 
-@_node
+@dataclass(frozen=True, eq=False)
 class Join(Nary):
     """The elements of all inputs, mixed, until the last of them ends."""
 

@@ -1,8 +1,8 @@
 """Simplifies a function as the runner's Session did.
 
 A Session simplifies each graph before running it: `x / 255` becomes `x * (1 / 255)`, and chains of
-constants are merged. That changes last bits. It also drops results that only a control edge asks for,
-with any error that they would raise. tf.data leaves its functions as they are, so the same
+constants are merged. That changes last bits. It also drops results that only a control edge asks
+for, with any error that they would raise. tf.data leaves its functions as they are, so the same
 simplifier is applied to them here.
 """
 

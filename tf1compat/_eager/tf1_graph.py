@@ -14,7 +14,7 @@ from tf1compat.shims._warnings import silenced_deprecations
 
 @contextlib.contextmanager
 def tf1_graph(function: Callable[..., Any]) -> Iterator[tf.Graph]:
-    """A new default graph, in which `function` finds TF1's names, shapes, variables and control flow."""
+    """A new default graph, where `function` has TF1's names, variables and control flow."""
     v1 = tf.compat.v1
     with contextlib.ExitStack() as stack:
         if v1.control_flow_v2_enabled():

@@ -48,9 +48,8 @@ class Compilation:
         if settings.service:
             rows, stays_local = send_to_workers(rows, settings.service)
         self.deliveries[queue] = batch_by_batch(queue, rows)
-        chunks, applied = self.deliveries[queue].plan, ()
-        if settings.optimize:
-            chunks, applied = passes.optimize(chunks)
+        chunks = self.deliveries[queue].plan
+        chunks, applied = passes.optimize(chunks) if settings.optimize else (chunks, ())
         self.entries[queue] = dataclasses.replace(
             stock_entry(queue),
             engine="data",
@@ -79,7 +78,7 @@ def _check_variables(graph: tf.Graph, plans: Collection[plan.Plan]) -> None:
         names = [op.name for op in function.ops if ops.kind(op) == "Variable"]
         names += [name.partition(":")[0] for name in function.captures]
         for op in map(graph.get_operation_by_name, names):
-            if ops.kind(op) in ops.VARIABLES and "cpu" not in op.device.lower():
-                if op.get_attr("dtype") != tf.string:
-                    cause = f"its preprocessing reads '{op.name}', which may be on an accelerator"
-                    raise Unsupported("variable-on-accelerator", cause, op)
+            is_numeric = ops.kind(op) in ops.VARIABLES and op.get_attr("dtype") != tf.string
+            if is_numeric and "cpu" not in op.device.lower():
+                cause = f"its preprocessing reads '{op.name}', which may be on an accelerator"
+                raise Unsupported("variable-on-accelerator", cause, op)

@@ -9,7 +9,7 @@ import contextlib
 import itertools
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
 
@@ -21,7 +21,7 @@ from tf1compat._runtime.host import Host
 from tf1compat._runtime.trial import Trial
 
 _SEARCH_SECONDS = 5.0
-OpError = tf.errors.OpError
+OpError: TypeAlias = tf.errors.OpError
 
 
 def explain(error: OpError, pipeline: Plan, host: Host) -> OpError:

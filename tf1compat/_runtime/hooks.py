@@ -56,11 +56,14 @@ def _wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
 def _server(session: Any, create: bool = False) -> Server | None:
     """The Session's server. It needs none while its graph has no runner."""
     server = getattr(session, "_tf1compat", None)
-    if server is None and (create or hasattr(session.graph, "_tf1compat")):
-        if create or _settings.current().engine == "data":
-            server = vars(session).setdefault("_tf1compat", Server(SessionState(session)))
-            _servers.add(server)
+    if server is None and (create or _expects_runners(session)):
+        server = vars(session).setdefault("_tf1compat", Server(SessionState(session)))
+        _servers.add(server)
     return server
+
+
+def _expects_runners(session: Any) -> bool:
+    return hasattr(session.graph, "_tf1compat") and _settings.current().engine == "data"
 
 
 # QueueRunner

@@ -59,7 +59,8 @@ class Server:
         for variable in needs.counters:
             for network in self.state.networks:
                 network.host.sync_counter(variable)
-        if needs.closes and all([self._close(op) for op in needs.closes]):
+        closed = [self._close(op) for op in needs.closes]
+        if closed and all(closed):
             return []
         supplied = self.make_real(needs.real) if needs.real else {}
         patience = Patience(timeout_in_ms)
@@ -249,15 +250,15 @@ def _served_reader(reader: tf.Operation, queue: tf.Operation) -> ServedReader:
 
 
 def _check_harmless(op: tf.Operation, queue: tf.Operation) -> None:
-    """Refuses to change an inner queue or its reader, which no longer exist apart from a dataset."""
+    """Refuses to change an inner queue or its reader, which have dissolved into a dataset."""
     kind = ops.kind(op)
     if kind in ops.ENQUEUES or (kind.startswith("Reader") and kind not in ops.READS):
         raise tf.errors.UnimplementedError(
             op.node_def,
             None,
-            f"{location_of(op)}: '{op.name}' cannot act on queue '{ops.display_name(queue)}', which "
-            "became part of a dataset when the runners started. Build the op before starting them, "
-            "or run with --engine queues. [built-after-start]",
+            f"{location_of(op)}: '{op.name}' cannot act on queue '{ops.display_name(queue)}', "
+            "which became part of a dataset when the runners started. Build the op before starting "
+            "them, or run with --engine queues. [built-after-start]",
         )
 
 

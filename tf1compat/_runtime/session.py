@@ -29,7 +29,7 @@ class SessionState:
     """
 
     def __init__(self, session: Any) -> None:
-        self.session = weakref.ref(session)
+        self.session: Callable[[], Any] = weakref.ref(session)
         self.notes = GraphNotes.of(session.graph)
         self.served: dict[tf.Operation, ServedNetwork] = {}
         self.real: set[tf.Operation] = set()
@@ -143,7 +143,8 @@ class SessionState:
 def say_not_started(queue: tf.Operation) -> None:
     """Tells why a call is blocked."""
     _report.say(
-        f"{location_of(queue)}: Session.run is waiting for queue '{ops.display_name(queue)}', whose "
-        "runner has not been started. It goes on waiting. Call tf.train.start_queue_runners(sess) "
-        "after building the pipeline and before this call. [runners-not-started]"
+        f"{location_of(queue)}: Session.run is waiting for queue '{ops.display_name(queue)}', "
+        "whose runner has not been started. It goes on waiting. Call "
+        "tf.train.start_queue_runners(sess) after building the pipeline and before this call. "
+        "[runners-not-started]"
     )

@@ -155,7 +155,7 @@ class Stream:
         return self._buffer.take(min(self._buffer.rows, most) if pump.takes_chunks else 1)
 
     def close(self) -> bool:
-        """Lets consumers drain what is ready. Returns False if the real queue is the one to close."""
+        """Lets consumers drain what is ready. Returns False if the real queue must close too."""
         with self.changed:
             self.closed = True
             self.changed.notify_all()

@@ -71,7 +71,7 @@ class Trial:
 
     def files_read(self, row: Row) -> list[bytes]:
         """The names of the files that are read for the row."""
-        names = []
+        names: list[bytes] = []
         for path in self._paths:
             with contextlib.suppress(tf.errors.OpError):
                 names += row if path.op.type == "Placeholder" else self._run(row, fetches=[path])

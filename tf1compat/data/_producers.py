@@ -118,7 +118,7 @@ def permute(rows: tf.Tensor, seeds: Sequence[Any], call: Any) -> tf.Tensor:
     """What a seeded `tf.random_shuffle(rows)` returns the `call`th time that it runs.
 
     The op takes one 32-bit sample for each row but the last, from a Philox generator that moves on
-    in steps of four samples. Computing its position leaves no hidden state for a checkpoint to miss.
+    in steps of four samples. Computing its position leaves no state for a checkpoint to miss.
     """
     steps_per_call = (tf.shape(rows, tf.int64)[0] + 2) // 4
     key, high = (tf.cast(tf.convert_to_tensor(seed, tf.int64), tf.uint64) for seed in seeds)

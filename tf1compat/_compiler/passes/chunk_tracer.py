@@ -98,7 +98,7 @@ class ChunkTracer:
             if isinstance(value, Stacked) and op.type != "DecodeRaw":
                 value.tensor.set_shape([None, *site.shape(tensor)])
             elif isinstance(value, Stacked):
-                # Rows of unequal length would fail together, so their length must be checked anyway.
+                # Rows of unequal length fail together, so their length must be checked anyway.
                 require([c.type for c in tensor.consumers()] == ["EnsureShape"])
         return results
 
@@ -118,7 +118,8 @@ class ChunkTracer:
         op = site.op
         branches = [self._branches.get(tensor.name) for tensor in op.inputs]
         require(len(branches) == 2 and all(branches) and not op.outputs[1].consumers())
-        (predicate, first_is_true), shape = branches[0], site.shape(op.outputs[0])  # type: ignore
+        predicate, first_is_true = self._branches[op.inputs[0].name]
+        shape = site.shape(op.outputs[0])
         if_true, if_false = map(site.stacked, (0, 1) if first_is_true else (1, 0))
         chosen = tf.raw_ops.Select(
             condition=tf.reshape(stack(predicate, site.rows), [-1]), x=if_true, y=if_false

@@ -45,6 +45,6 @@ def _select(stage: Plan, wanted: Sequence[int]) -> Plan | None:
             dropped = [t for i, t in enumerate(function.outputs) if i not in wanted]
             if all(tensor.name in given for tensor in dropped):
                 outputs = tuple(function.outputs[index] for index in wanted)
-                narrower = dataclasses.replace(function, outputs=outputs)
-                return dataclasses.replace(stage, function=narrower)
+                function = dataclasses.replace(function, outputs=outputs)
+                return dataclasses.replace(stage, function=function)
     return None

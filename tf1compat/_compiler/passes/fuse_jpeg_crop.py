@@ -29,7 +29,8 @@ def _fuse(stage: Plan) -> Plan:
     function = stage.function
     if len(function.ops) > MOST_OPS:
         return stage
-    depths, replacements = ops.nesting(function.ops), {}
+    depths = ops.nesting(function.ops)
+    replacements: dict[str, tf.Tensor] = {}
     for op in function.ops:
         if op.type == "DecodeJpeg" and not depths[op]:
             with op.graph.as_default(), op.graph.name_scope(op.name + "/"):
@@ -40,7 +41,7 @@ def _fuse(stage: Plan) -> Plan:
 
 
 def _fused(decode: tf.Operation, function: Function, depths: Any) -> dict[str, tf.Tensor]:
-    """New tensors for the uses of a decoded picture; nothing if one of them needs all its pixels."""
+    """New tensors for the uses of a decoded picture; none if one needs all its pixels."""
     picture = decode.outputs[0]
     users = [op for op in picture.consumers() if op in depths]
     crops = [op for op in users if op.type == "Slice"]

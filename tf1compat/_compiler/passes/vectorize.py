@@ -85,8 +85,10 @@ def _split(function: Function, aligned: bool, pads: bool) -> tuple[Function, Fun
         head, tail = splitter.cut(part)
         tracer = ChunkTracer(tail, splitter, aligned, pads)
         chunked = tracer.trace()
-        if chunked or tracer.stuck <= part:
-            return chunked and (head, chunked)
+        if chunked:
+            return head, chunked
+        if tracer.stuck <= part:
+            return None
         stuck |= tracer.stuck
 
 
