@@ -18,8 +18,8 @@ def measure(name, side):
     The "stock" and "tuned" sides run without the layer. The rate of "training" is that of the whole
     run, from building the graph to joining the threads.
     """
-    tf1compat.install() if side == "layer" else tf.disable_v2_behavior()
     tf.logging.set_verbosity(tf.logging.ERROR)
+    tf1compat.install() if side == "layer" else tf.disable_v2_behavior()
     begin = time.perf_counter()
     step = _build(name, side)
     with tf.Session() as session:

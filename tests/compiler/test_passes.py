@@ -31,7 +31,7 @@ def same_on_both_paths(build, steps=None):
     return old
 
 
-@pytest.mark.parametrize("single", passes.PASSES, ids=lambda run: run.__name__)
+@pytest.mark.parametrize("single", dict.fromkeys(passes.PASSES), ids=lambda run: run.__name__)
 @pytest.mark.parametrize("name", ["csv_arithmetic", "padded_features", "slim_provider"])
 def test_each_pass_is_right_on_its_own(single, name, monkeypatch):
     monkeypatch.setattr(passes, "PASSES", (single,))
@@ -239,7 +239,19 @@ def test_a_fused_crop_rejects_what_the_whole_decode_rejects(contents):
     assert same_on_both_paths(lambda: crops(contents, 3))["join"] == "InvalidArgumentError"
 
 
-# Threads and unused values
+# Threads, casts and unused values
+
+
+@pytest.mark.parametrize("prefetched", [False, True])
+def test_pixels_are_padded_as_bytes_and_widened_afterwards(prefetched):
+    def build():
+        names = [write_bytes(f"{i}.png", picture(2 + i, 7 - i, format="PNG")) for i in range(5)]
+        image = tf.image.decode_png(tf.WholeFileReader().read(files(names))[1], 3)
+        batch = tf.train.batch([tf.to_float(image)], 2, dynamic_pad=True)
+        return tf.train.batch([batch], 1, dynamic_pad=True) if prefetched else batch
+
+    same_on_both_paths(build)
+    assert "widen_last" in only_pipeline().passes
 
 
 def test_a_py_func_keeps_its_one_thread_while_decoding_gets_more():

@@ -156,7 +156,8 @@ class Function:
         )
 
     def _graph_def(self, given: Collection[str], edit: Edit | None) -> tuple[Any, set[str]]:
-        graph_def, used = tf.compat.v1.GraphDef(), set()
+        graph_def = tf.compat.v1.GraphDef()
+        used: set[str] = set()
         present = set(self.ops)
         for op in self.ops:
             node = graph_def.node.add()

@@ -294,7 +294,8 @@ def stores_sparse(plan: Plan) -> bool:
 
 def chain(last: Map) -> tuple[list[Map], Read | Epochs] | None:
     """The maps from a reader or a producer up to this one, if they can harmlessly run again."""
-    maps, stage = [], last
+    maps: list[Map] = []
+    stage: Plan = last
     has_effects = ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS
     while isinstance(stage, Map | Shuffle | Prefetch | Shared | Unbatch):
         if isinstance(stage, Map):

@@ -148,7 +148,9 @@ def _as_buckets(stage: Stage, enqueues: Sequence[tf.Operation]) -> Stage:
     """Recognises `cond(which == i, enqueue into queue i)` for each i, as bucketing builds it."""
     queues, selectors = {}, set()
     for enqueue in enqueues:
-        (test, wanted), *outer = _conditions(enqueue) or [(None, False)]
+        if not (conditions := _conditions(enqueue)):
+            break
+        (test, wanted), *outer = conditions
         values = map(_outside_cond, enqueue.inputs[1:])
         if (
             not wanted

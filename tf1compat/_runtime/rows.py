@@ -57,8 +57,8 @@ class RowBuffer:
             self.bytes -= sum(part.nbytes for part in chunk)
         piece = [part[start:stop] for part in chunk]
         for index in reversed(self._padded):
-            longest = piece.pop().max(axis=0)
-            piece[index] = np.ascontiguousarray(piece[index][(..., *map(slice, longest))])
+            used = slice(None), *map(slice, piece.pop().max(axis=0))
+            piece[index] = np.ascontiguousarray(piece[index][used])
         return piece
 
 

@@ -13,6 +13,7 @@ from tf1compat._compiler.passes.parallelize import parallelize
 from tf1compat._compiler.passes.pull_more import pull_more
 from tf1compat._compiler.passes.shuffle_first import shuffle_first
 from tf1compat._compiler.passes.vectorize import vectorize
+from tf1compat._compiler.passes.widen_last import widen_last
 from tf1compat._compiler.plan import Plan
 
 PASSES: tuple[Callable[[Plan], Plan], ...] = (
@@ -21,7 +22,9 @@ PASSES: tuple[Callable[[Plan], Plan], ...] = (
     shuffle_first,
     pull_more,
     vectorize,
+    shuffle_first,  # Again, for the rows between the two parts of a split function.
     keep_chunks,
+    widen_last,
     parallelize,
 )
 
@@ -33,4 +36,4 @@ def optimize(plan: Plan) -> tuple[Plan, tuple[str, ...]]:
         if (better := run(plan)) is not plan:
             applied.append(run.__name__)
         plan = better
-    return plan, tuple(applied)
+    return plan, tuple(dict.fromkeys(applied))

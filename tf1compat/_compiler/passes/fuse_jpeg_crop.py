@@ -12,9 +12,9 @@ from tf1compat._compiler.function import MOST_OPS, Function
 from tf1compat._compiler.plan import Plan
 from tf1compat._tensorflow import functional_cond
 
-# Colour is interpolated from neighbouring blocks. With a margin of whole blocks around the crop,
-# its pixels are those of the fully decoded picture.
-_BLOCK = 16
+# Colour is interpolated from neighbouring pixels, so those at the edge of a window come out
+# differently. With this margin around the crop, its pixels are those of the whole picture.
+_MARGIN = 4
 _OPTIONS = ("channels", "fancy_upscaling", "dct_method")
 
 
@@ -71,7 +71,7 @@ def _fused(decode: tf.Operation, function: Function, depths: Any) -> dict[str, t
         return tf.shape(pixels), pixels
 
     # DecodeJpeg also takes PNGs, and rejects a truncated file that a partial decode would accept.
-    ends = tf.strings.substr(tf.strings.join([contents, "  "]), [0, -4], [3, 2])
+    ends = tf.strings.substr(contents, [0, tf.nn.relu(tf.strings.length(contents) - 2)], [3, 2])
     is_complete = tf.reduce_all(tf.equal(ends, [b"\xff\xd8\xff", b"\xff\xd9"]))
     shape, decoded = functional_cond(is_complete, header_only, whole)
     return {op.outputs[0].name: tf.cast(shape, op.outputs[0].dtype) for op in measures} | {
@@ -91,8 +91,8 @@ def _crop(
 
     def window() -> tuple[tf.Tensor, tf.Tensor]:
         end = tf.where(size[:2] < 0, shape[:2], begin[:2] + size[:2])
-        first = tf.clip_by_value((begin[:2] // _BLOCK - 1) * _BLOCK, 0, shape[:2] - 1)
-        last = tf.clip_by_value((end // _BLOCK + 2) * _BLOCK, first + 1, shape[:2])
+        first = tf.clip_by_value(begin[:2] - _MARGIN, 0, shape[:2] - 1)
+        last = tf.clip_by_value(end + _MARGIN, first + 1, shape[:2])
         pixels = tf.raw_ops.DecodeAndCropJpeg(
             contents=contents, crop_window=tf.concat([first, last - first], 0), **options
         )

@@ -16,21 +16,32 @@ def shuffle_first(pipeline: Plan) -> Plan:
 def _hoist(stage: Plan) -> Plan:
     if not isinstance(stage, plan.Shuffle):
         return stage
+    match stage.input:
+        case plan.Unbatch(input=plan.Map(vectorized=True, input=plan.Batch() as chunks) as mapped):
+            if _ignores_order(mapped) and _bytes(chunks.input) < _bytes(stage.input):
+                chunks = dataclasses.replace(
+                    chunks, input=dataclasses.replace(stage, input=chunks.input)
+                )
+                return plan.Unbatch(stage.input.origin, dataclasses.replace(mapped, input=chunks))
     maps: list[plan.Map] = []
     rows, passed = stage.input, 0
-    # Rows of unknown size are decoded images, sequences or SparseTensors: assume that they are big.
-    smallest = shapes.known_bytes(rows) or float("inf")
+    smallest = _bytes(rows)
     while isinstance(rows, plan.Map) and _ignores_order(rows):
         maps.append(rows)
         rows = rows.input
-        if (size := shapes.known_bytes(rows)) is not None and size < smallest:
-            smallest, passed = size, len(maps)
+        if _bytes(rows) < smallest:
+            smallest, passed = _bytes(rows), len(maps)
     if not passed:
         return stage
     result: Plan = dataclasses.replace(stage, input=maps[passed - 1].input)
     for later in reversed(maps[:passed]):
         result = dataclasses.replace(later, input=result)
     return result
+
+
+def _bytes(rows: Plan) -> float:
+    """Rows of unknown size are decoded images, sequences or SparseTensors: take them to be big."""
+    return shapes.known_bytes(rows) or float("inf")
 
 
 def _ignores_order(stage: plan.Map) -> bool:

@@ -1,0 +1,66 @@
+"""Batches narrow values, such as uint8 pixels, and casts them afterwards.
+
+That copies a quarter of the bytes. Padding is not affected, since zero casts to zero.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import plan
+from tf1compat._compiler.function import Function
+from tf1compat._compiler.plan import Plan
+
+
+def widen_last(pipeline: Plan) -> Plan:
+    """See the module's docstring."""
+    return plan.bottom_up(pipeline, _cast_after)
+
+
+def _cast_after(stage: Plan) -> Plan:
+    if not isinstance(stage, plan.Batch) or stage.size == 1:
+        return stage
+    narrowed = _narrowed(stage.input)
+    if narrowed is None:
+        return stage
+    batches = dataclasses.replace(stage, input=narrowed)
+    dtypes = [spec.dtype for spec in stage.specs]
+    widen = Function.trace(lambda *batch: map(tf.cast, batch, dtypes), batches.specs)
+    return plan.Map(stage.origin, batches, widen)
+
+
+def _narrowed(rows: Plan) -> Plan | None:
+    """The rows without the widening casts that end their preprocessing; None if there are none."""
+    if isinstance(rows, plan.Prefetch | plan.Shuffle):
+        narrowed = _narrowed(rows.input)
+        return narrowed and dataclasses.replace(rows, input=narrowed)
+    if not isinstance(rows, plan.Map):
+        return None
+    function = rows.function
+    with function.outputs[0].graph.as_default():
+        narrow = {t.name: n for t in function.outputs if (n := _before_cast(t)) is not None}
+        outputs = [narrow.get(tensor.name, tensor) for tensor in function.outputs]
+        for index, tensor in enumerate(outputs):
+            if tensor.op.type == "Shape" and tensor.op.inputs[0].name in narrow:
+                outputs[index] = tf.shape(narrow[tensor.op.inputs[0].name], tensor.dtype)
+    if not narrow:
+        return None
+    return dataclasses.replace(rows, function=dataclasses.replace(function, outputs=tuple(outputs)))
+
+
+def _before_cast(tensor: tf.Tensor) -> tf.Tensor | None:
+    """What a widening cast was made from, with the same check of its shape."""
+    op = tensor.op
+    if op.control_inputs or op.type not in ("Cast", "EnsureShape"):
+        return None
+    source = op.inputs[0]
+    if op.type == "EnsureShape":
+        narrow = _before_cast(source)
+        return (
+            None if narrow is None else tf.ensure_shape(narrow, tensor.shape, op.name + "/narrow")
+        )
+    is_large = (source.shape.num_elements() or 2**10) >= 2**10
+    widens = source.dtype.is_integer and source.dtype.size < tensor.dtype.size
+    return source if is_large and widens else None
