@@ -2,6 +2,7 @@
 
 import builtins
 import gc
+import re
 import sys
 from pathlib import Path
 
@@ -223,3 +224,20 @@ def test_a_python_fed_queue_is_refused_with_its_line_and_the_remedy():
 def test_bad_input_functions_get_a_clear_error(input_fn, message):
     with pytest.raises(TypeError, match=message):
         tf1compat.to_dataset(input_fn)
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[2] / "docs/tf2.md").read_text()
+    names = {"__name__": "manual"}
+    exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), names)
+    assert len(list(names["dataset"])) == 5
+
+
+@pytest.mark.skipif(not tf.__version__.startswith("2.22."), reason="TensorFlow 2.22 wrote it")
+def test_a_checkpoint_of_the_first_release_still_resumes():
+    """A checkpoint follows the plan, so a pass that changes this plan needs a migration."""
+    resumed = iter(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
+    path = Path(__file__).parents[1] / "recorded/position"
+    tf.train.Checkpoint(input=resumed).read(str(path)).assert_consumed()
+    whole = numbers(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
+    assert numbers(resumed) == whole[16:]

@@ -79,8 +79,16 @@ class SessionState:
         """What a runner's thread calls over and over in place of its enqueue op."""
 
         def step() -> None:
-            if served.step(link):
-                return
+            try:
+                if served.step(link):
+                    return
+            except tf.errors.OpError as error:
+                # Scripts take the closed queue for the end of input, and often never join.
+                coordinator = self._coordinators.get(link)
+                is_fault = not isinstance(error, tf.errors.CancelledError)
+                if is_fault and coordinator and not coordinator.should_stop():
+                    _report.say(f"{error.message} [input-failed]")
+                raise
             stream = served.streams.get(link.fills[0])
             if self.is_closed and not self._is_exiting and self._coordinators.get(link):
                 raise tf.errors.CancelledError(None, None, "The Session was closed.")

@@ -24,7 +24,7 @@ _FEWEST_OPS = 12
 
 def parallelize(pipeline: Plan) -> Plan:
     """See the module's docstring."""
-    return plan.bottom_up(pipeline, _spread) if cores() > 1 else pipeline
+    return plan.bottom_up(pipeline, _spread)
 
 
 def _spread(stage: Plan) -> Plan:
@@ -58,7 +58,7 @@ def _on_all_cores(stage: plan.Map) -> plan.Map:
     if not (stage.vectorized or _is_costly(function) or len(function.ops) >= _FEWEST_OPS):
         threads = 1
     elif stage.vectorized:
-        threads = cores()
+        threads = max(cores(), 2)  # One plan on any machine, so that checkpoints can move.
     else:
         # Rows leave in order, so some slack keeps the cores busy behind a slow one.
         threads = max(2 * cores(), stage.threads if "ReadFile" in function.kinds else 1)
