@@ -27,7 +27,7 @@ REMEDIES = {
     "dynamic-size": "Give the dequeue a constant size.",
     "queue-inspected": "Use size() only in summaries, and stop through the Coordinator.",
     "used-before-start": "Start the runners before using the queue, and start them together.",
-    "variable-on-accelerator": "Create the variable under tf.device('/cpu:0').",
+    "other-device": "Build it under tf.device('/cpu:0').",
     "session-timeout": "Use RunOptions(timeout_in_ms=...) on single calls instead.",
     "remote-session": "Use a local Session.",
     "real-queue-needed": "Fetch the outputs of plain dequeue ops with Session.run.",

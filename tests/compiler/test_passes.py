@@ -66,6 +66,7 @@ ROW_FUNCTIONS = {
     "gather": lambda x, i: tf.gather(x, [2, 0], axis=1)[0] + tf.gather([5, 6, 7], i % 3),
     "one_hot": lambda x, i: tf.one_hot(x % 3, 3, axis=1),
     "strings": lambda x, i: tf.string_to_hash_bucket_fast(tf.as_string(x), 11),
+    "uint16": lambda x, i: tf.stack([tf.cast(x[0], tf.uint16), tf.ones([4], tf.uint16)]),
     "cond": lambda x, i: tf.cond(i % 2 > 0, lambda: tf.reverse(x, [0]), lambda: x + 1),
 }
 
@@ -164,6 +165,16 @@ def test_variable_length_sparse_and_joined_input_is_vectorised(name):
 
 def test_no_rule_is_for_an_op_that_does_not_exist():
     assert [name for name in chunk_rules.RULES if not hasattr(tf.raw_ops, name)] == []
+
+
+def test_work_on_a_whole_array_is_done_once_not_for_each_row():
+    def build():
+        table = tf.cumsum(tf.constant(np.arange(9000).reshape(3000, 3))) % 7
+        paths = tf.string_join(["rows/", tf.as_string(tf.range(5000))])
+        return tf.train.batch(tf.train.slice_input_producer([table, paths], 1, seed=1), 1000)
+
+    assert len(same_on_both_paths(build)["steps"]) == 3
+    assert "Map: 2 ops, vectorised, 4 threads" in stages()
 
 
 # Shuffling

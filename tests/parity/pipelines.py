@@ -304,6 +304,20 @@ def joined_sources():
 
 
 @any_order
+def unlike_enqueues_in_one_runner():
+    queue, index = tf.FIFOQueue(5, [tf.int32], [[]]), indices(6)
+    selected = tf.cond(index % 2 > 0, lambda: queue.enqueue([index]), tf.no_op)
+    several = queue.enqueue_many([tf.range(indices(4)) + 10])
+    return [with_runner(queue, selected, several, queue.enqueue([indices(3) + 20])).dequeue_many(2)]
+
+
+@exact
+def one_whole_file_reader_on_two_queues():
+    reader, names = tf.WholeFileReader(), text_files()
+    return tf.train.batch([reader.read(files(order))[1] for order in (names, names[::-1])], 2)
+
+
+@any_order
 def one_reader_in_two_branches():
     reader, queue = tf.TextLineReader(), files(text_files())
     (key, line), (other_key, other_line) = reader.read(queue), reader.read(queue)

@@ -127,7 +127,7 @@ def test_the_rows_are_right_and_one_line_says_why(name, capsys):
 def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}
-    below |= {"compiler-error", "variable-on-accelerator"}
+    below |= {"compiler-error", "other-device"}
     assert here | below | {"missing-hook"} == set(_reasons.REMEDIES)
 
 
@@ -177,8 +177,25 @@ def test_a_variable_that_may_be_on_an_accelerator_is_refused():
 
     tf.train.batch([indices(4) + tf.Variable(1)], 2)
     network = Network(GraphNotes.of(tf.get_default_graph()).links)
-    with pytest.raises(_reasons.Unsupported, match="accelerator"):
+    with pytest.raises(_reasons.Unsupported, match="another device"):
         compilation.Compilation(network, _settings.current(), has_accelerator=True)
+
+
+def test_sparse_rows_on_a_second_cpu_device_keep_stock_runners():
+    index = indices(4)
+    with tf.device("/cpu:1"):
+        words = tf.train.batch([tf.string_split([tf.as_string(index)])], 4)
+    with started(tf.ConfigProto(device_count={"CPU": 2})) as (session, _):
+        assert plain(session.run(words.values)) == list("0123")
+    assert only_pipeline().reason.id == "other-device"
+
+
+def test_resetting_the_epoch_counter_in_mid_run_is_pointed_out(capsys):
+    batch = tf.train.batch([indices(5000)], 2)
+    with started() as (session, _):
+        session.run(batch)
+        session.run(tf.local_variables_initializer())
+    assert "[epoch-counter-reset]" in capsys.readouterr().err
 
 
 def test_a_fault_in_the_compiler_is_not_blamed_on_the_script(monkeypatch):

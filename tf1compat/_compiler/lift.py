@@ -12,7 +12,8 @@ from tf1compat._compiler import ops
 from tf1compat._compiler.function import CAPTURE, Function, Specs, called_functions
 from tf1compat._reasons import Unsupported
 
-# Constants with more elements are handed to the dataset once, not copied into each function.
+# A fixed value with more elements is computed once and handed to the dataset. It is neither copied
+# into a function nor computed for each row.
 _LARGEST_COPIED_CONSTANT = 4096
 
 # The stateful ops that behave inside a dataset as they do in a runner's thread.
@@ -51,7 +52,8 @@ def lift(
     """
     region = Function(tuple(inputs), tuple(outputs), tuple(effects))
     _check(region.ops)
-    captured = [op.outputs[0] for op in region.ops if _is_captured(op, frozen)]
+    captured = _large_fixed_values(region)
+    captured += [op.outputs[0] for op in region.ops if _is_state(op, frozen)]
     closed = Function((*inputs, *captured), region.outputs, region.effects)
 
     def body(*arguments: tf.Tensor) -> list[tf.Tensor]:
@@ -92,10 +94,28 @@ def _is_portable(op_type: str) -> bool:
     return op_type.removesuffix("V2") in _PORTABLE or op_type.startswith(("TensorArray", "Stack"))
 
 
-def _is_captured(op: tf.Operation, frozen: bool) -> bool:
-    if op.type == "Const":
-        is_large = op.outputs[0].shape.num_elements() > _LARGEST_COPIED_CONSTANT
-        return is_large and not op.control_inputs
+def _large_fixed_values(region: Function) -> list[tf.Tensor]:
+    """Large constants, or what is computed from them alone, where the rest of the ops use them."""
+    is_costly: dict[tf.Operation, bool] = {}  # For each op that depends only on constants.
+    for op in region.ops:
+        if all(parent in is_costly for parent in ops.predecessors(op)) and _is_foldable(op):
+            sizes = [tensor.shape.num_elements() or 0 for tensor in op.outputs]
+            inherits = any(is_costly[tensor.op] for tensor in op.inputs)
+            is_costly[op] = inherits or max(sizes, default=0) > _LARGEST_COPIED_CONSTANT
+    if not any(is_costly.values()):
+        return []
+    used = [*region.outputs, *(t for op in region.ops if op not in is_costly for t in op.inputs)]
+    return list({tensor.name: tensor for tensor in used if is_costly.get(tensor.op)}.values())
+
+
+def _is_foldable(op: tf.Operation) -> bool:
+    has_handle = any(tensor.dtype in (tf.variant, tf.resource) for tensor in op.outputs)
+    return not (
+        has_handle or _tensorflow.is_stateful(op) or op.type in ops.CONTROL_FLOW | ops.PYTHON
+    )
+
+
+def _is_state(op: tf.Operation, frozen: bool) -> bool:
     if ops.kind(op) == "Variable":
         return frozen
     if op.type == "ReadVariableOp":

@@ -29,6 +29,8 @@ def cores() -> int:
 class Lowering:
     """Lowers plans. A subclass says how its datasets reach the world around them."""
 
+    keeps_one_order = False
+
     def capture(self, name: str) -> tf.Tensor:
         """The value of a large constant, or the handle of a table or variable, of the script."""
         raise NotImplementedError
@@ -165,9 +167,10 @@ class Lowering:
 
     def _join(self, stage: plan.Join) -> Dataset:
         branches = [_with_specs(self.lower(branch), stage.specs) for branch in stage.inputs]
-        if not plan.calls_python(stage):
+        has_filter = any(isinstance(upstream, plan.Filter) for upstream in plan.walk(stage))
+        if self.keeps_one_order or not (has_filter or plan.calls_python(stage)):
             return _batching.join(branches)
-        # A py_func may block for good, which must not hold up the other branches.
+        # A py_func or a filter may never give a row, which must not hold up the other branches.
         count = len(branches)
         return Dataset.from_tensor_slices(branches).interleave(
             as_written(lambda branch: branch), count, num_parallel_calls=count, deterministic=False

@@ -11,6 +11,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import ops
 from tf1compat._compiler.stages import Stage, as_op, read_runner
+from tf1compat._compiler.takers import reads_names
 from tf1compat._reasons import Unsupported
 
 
@@ -135,7 +136,7 @@ def _check_reader(reader: tf.Operation) -> None:
         if ops.kind(op) not in ops.READS:
             cause = f"the script uses its reader's state in '{op.name}'"
             raise Unsupported("reader-state", cause, op)
-    if len({ops.queue_of(op) for op in users}) > 1:
+    if len({ops.queue_of(op) for op in users}) > 1 and not reads_names(reader):
         raise Unsupported("reader-state", "its reader serves several queues", reader)
 
 

@@ -71,17 +71,23 @@ class Planner:
     def _all_rows(self, queue: tf.Operation) -> Plan:
         if queue not in self._rows:
             stages = self._stages[queue]
-            if any(map(self._is_bucket, _dequeued_queues(stages))):
-                branches = [self._buckets(stages)]
-            else:
-                branches = [self.stage(stage) for stage in stages]
-            rows = branches[0] if len(branches) == 1 else plan.Join(queue, tuple(branches))
+            is_top = any(map(self._is_bucket, _dequeued_queues(stages)))
+            rows = self._buckets(stages) if is_top else self.rows_of(*stages)
             is_shuffled = ops.kind(queue) == "RandomShuffleQueue"
             self._rows[queue] = _shuffle(queue, rows) if is_shuffled else rows
         return self._rows[queue]
 
-    def stage(self, stage: Stage) -> Plan:
-        """The rows that a stage enqueues."""
+    def rows_of(self, *stages: Stage) -> Plan:
+        """The rows that the stages enqueue. They take turns by enqueue, not by row."""
+        many, selects = any(s.many for s in stages), any(s.selects for s in stages)
+        turns = [_as_if(s, self._enqueues(s), many, selects) for s in stages]
+        origin = stages[0].op
+        rows = turns[0] if len(turns) == 1 else plan.Join(stages[0].queues[0], tuple(turns))
+        rows = plan.Filter(origin, rows) if selects else rows
+        return plan.Unbatch(origin, rows) if many else rows
+
+    def _enqueues(self, stage: Stage) -> Plan:
+        """What each run of the stage's op enqueues, and if it selects rows, whether it does."""
         streams = [self._source(source) for source in stage.sources]
         inputs = []
         for source, stream in zip(stage.sources, streams, strict=True):
@@ -91,10 +97,7 @@ class Planner:
         stream = streams[0] if streams else plan.Count(stage.op)
         function = lift(inputs, stream.specs, stage.results, stage.effects, self._frozen)
         function = shapes.as_enqueued(function, stage)
-        rows = as_producer(stage, stream, function) or _map(stage, stream, function)
-        if stage.conditions or stage.bucket is not None:
-            rows = plan.Filter(stage.op, rows)
-        return plan.Unbatch(stage.op, rows) if stage.many else rows
+        return as_producer(stage, stream, function) or _map(stage, stream, function)
 
     def _source(self, source: tf.Operation) -> Plan:
         resource = source.inputs[0].op
@@ -150,7 +153,20 @@ class Planner:
         if len(styles) != 1 or not (style := styles.pop()) or self._contested & {*router.queues}:
             raise Unsupported("custom-runner", "its buckets are not drained alike", movers[0].op)
         sizes = tuple(portion.size for portion in portions if portion)
-        return plan.Bucket(router.op, self.stage(router), sizes, *style)
+        return plan.Bucket(router.op, self.rows_of(router), sizes, *style)
+
+
+def _as_if(stage: Stage, enqueues: Plan, many: bool, selects: bool) -> Plan:
+    """The stage's enqueues in the form that the other branches of a join have."""
+
+    def reshape(*element: tf.Tensor) -> list[tf.Tensor]:
+        values, keep = element[: len(stage.values)], element[len(stage.values) :]
+        values = tuple(value[None] if many and not stage.many else value for value in values)
+        return [*values, *(keep or [tf.constant(True)] * selects)]
+
+    if (stage.many, stage.selects) == (many, selects):
+        return enqueues
+    return plan.Map(stage.op, enqueues, Function.trace(reshape, enqueues.specs))
 
 
 def _dequeued_queues(stages: Sequence[Stage]) -> list[tf.Operation]:

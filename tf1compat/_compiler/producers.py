@@ -47,8 +47,8 @@ def first_value(names: plan.Plan) -> bytes | None:
     if not isinstance(names, plan.Epochs):
         return None
     values = tf.get_static_value(names.rows.outputs[0])
-    if values is None and len(names.rows.captures) == 1:
-        (name,) = names.rows.captures
-        values = tf.get_static_value(names.origin.graph.get_tensor_by_name(name))
+    for tensor in map(names.origin.graph.get_tensor_by_name, names.rows.captures):
+        if values is None and tensor.dtype == tf.string:
+            values = tf.get_static_value(tensor)
     is_list = values is not None and values.ndim == 1 and values.dtype == object
     return values[0] if is_list and len(values) else None

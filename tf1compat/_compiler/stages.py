@@ -42,6 +42,11 @@ class Stage:
     sources: tuple[tf.Operation, ...] = ()
 
     @property
+    def selects(self) -> bool:
+        """Whether some of its runs enqueue nothing."""
+        return bool(self.conditions) or self.bucket is not None
+
+    @property
     def results(self) -> tuple[tf.Tensor, ...]:
         """Every tensor that the stage computes: the values, the bucket, then the predicates."""
         bucket = () if self.bucket is None else (self.bucket,)

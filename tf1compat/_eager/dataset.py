@@ -81,7 +81,7 @@ def _plan(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> Plan:
     network = Network([link for link in links if link in needed])
     for queue in queues:
         network.check_input(queue)
-    pipeline = Planner(network, final).stage(final)
+    pipeline = Planner(network, final).rows_of(final)
     return passes.optimize(pipeline)[0] if _settings.current().optimize else pipeline
 
 

@@ -61,6 +61,8 @@ def _agreed_seed() -> int:
 
 
 class _Eager(Lowering):
+    keeps_one_order = True
+
     def __init__(self, captured: dict[str, Any], seed: Any) -> None:
         self._captured, self._seed = captured, seed
         self._shuffles = itertools.count(1)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat import _tensorflow
 from tf1compat._compiler import ops, passes, plan
 from tf1compat._compiler.delivery import Delivery, batch_by_batch, row_by_row
 from tf1compat._compiler.describe import describe
@@ -39,8 +40,7 @@ class Compilation:
         for queue in self.planner.taken_by_script:
             self.deliveries[queue] = row_by_row(queue, self.planner.queue(queue))
             plans[queue] = self.deliveries[queue].plan
-        if has_accelerator:
-            _check_variables(self._graph, [delivery.plan for delivery in self.deliveries.values()])
+        _check_devices(self._graph, [d.plan for d in self.deliveries.values()], has_accelerator)
         self.program = Program(self._graph, plans)
 
     def _plan_outlet(self, queue: tf.Operation, settings: Settings) -> plan.Plan:
@@ -72,13 +72,18 @@ def stock_entry(queue: tf.Operation) -> Pipeline:
     return Pipeline(ops.display_name(queue), location_of(queue), "queues")
 
 
-def _check_variables(graph: tf.Graph, plans: Collection[plan.Plan]) -> None:
-    """A dataset runs on the CPU, and cannot open a variable that another device holds."""
+def _check_devices(graph: tf.Graph, plans: Collection[plan.Plan], has_accelerator: bool) -> None:
+    """A dataset runs on the first CPU, and cannot open what another device holds."""
     for function in (function for root in plans for function in plan.functions(root)):
-        names = [op.name for op in function.ops if ops.kind(op) == "Variable"]
+        names = [op.name for op in function.ops if ops.kind(op) in {"Variable", *ops.SPARSE_MAPS}]
         names += [name.partition(":")[0] for name in function.captures]
         for op in map(graph.get_operation_by_name, names):
-            is_numeric = ops.kind(op) in ops.VARIABLES and op.get_attr("dtype") != tf.string
-            if is_numeric and "cpu" not in op.device.lower():
-                cause = f"its preprocessing reads '{op.name}', which may be on an accelerator"
-                raise Unsupported("variable-on-accelerator", cause, op)
+            device = tf.DeviceSpec.from_string(op.device)
+            if device.device_type == "CPU":
+                is_away = _tensorflow.is_stateful(op) and bool(device.device_index)
+            else:
+                is_numeric = ops.kind(op) in ops.VARIABLES and op.get_attr("dtype") != tf.string
+                is_away = has_accelerator and is_numeric
+            if is_away:
+                cause = f"its preprocessing needs '{op.name}', which may be on another device"
+                raise Unsupported("other-device", cause, op)

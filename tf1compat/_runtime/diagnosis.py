@@ -53,7 +53,7 @@ class _Search:
             if isinstance(stage, plan.Map) and stage not in tried and (chain := plan.chain(stage)):
                 maps, source = chain
                 tried.update(maps)
-                trial = Trial(maps, self._type)
+                trial = Trial(maps, self._type, self._host)
                 if isinstance(source, plan.Read):
                     yield from self._in_records(source, trial)
                 else:

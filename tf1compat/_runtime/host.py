@@ -71,7 +71,7 @@ class Host:
 
     def _prepare(self) -> None:
         program = self.program
-        feeds = {p: tf.get_static_value(op.outputs[0]) for op, p in program.constants.items()}
+        feeds = {p: self.fixed_value(name) for name, p in program.constants.items()}
         for counter, (placeholder, _) in program.counters.items():
             if counter not in self._first_counts:
                 self._first_counts[counter] = self._read_counter(counter)
@@ -84,6 +84,14 @@ class Host:
             self._run(targets=[program.stop])
         for cursor in program.shared.values():
             self._run(targets=[cursor.start])
+
+    def fixed_value(self, name: str) -> np.ndarray:
+        """The value of a tensor of the script that depends only on constants."""
+        tensor = self.program.script.get_tensor_by_name(name)
+        if tensor.op.type == "Const":  # A Session that runs a constant keeps a copy of it.
+            return tf.get_static_value(tensor)
+        (value,) = _tensorflow.raw_callable(self._script_session(), [tensor])()
+        return np.asarray(value, tensor.dtype.as_numpy_dtype)
 
     def _read_counter(self, counter: tf.Operation) -> int:
         value = counter.inputs[0]

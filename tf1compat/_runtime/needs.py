@@ -46,7 +46,7 @@ class Needs:
         gauges: Size ops that only summaries read, and readers' counters.
         closes: The close ops, if the call does nothing else.
         real: Ops that need the real queue, each with that queue.
-        counters: The variables in the call that a CountUpTo op counts in.
+        counters: The call's variables that a CountUpTo op counts in, each with whether it is set.
         anchors: The ops right after each tensor that is fed in place of being computed. Grappler
             may replace an op by a control edge to its inputs, as it does for a known shape, and a
             dequeue behind such an edge would run. It leaves the targets of a call in place.
@@ -56,7 +56,7 @@ class Needs:
     gauges: tuple[tf.Operation, ...] = ()
     closes: tuple[tf.Operation, ...] = ()
     real: tuple[tuple[tf.Operation, tf.Operation], ...] = ()
-    counters: tuple[tf.Operation, ...] = ()
+    counters: tuple[tuple[tf.Operation, bool], ...] = ()
     anchors: tuple[tf.Operation, ...] = ()
 
     @functools.cached_property
@@ -81,7 +81,7 @@ def find_needs(
 
     roots = [*(tensor.op for tensor in fetches), *targets]
     needed = ops.ancestors(roots, before)
-    counters = tuple(op.inputs[0].op for op in _counting_ops(needed))
+    counters = _counters(needed)
     resources = {op for op in needed if not op.inputs and _is_queue_or_reader(op)}
     others = [op for op in needed if op not in resources and op.type != "NoOp"]
     if others and not fetches and all(ops.kind(op) == "QueueClose" for op in others):
@@ -129,10 +129,11 @@ def _is_reader(op: tf.Operation) -> bool:
     return ops.kind(op).endswith("Reader") and not op.inputs
 
 
-def _counting_ops(needed: Sequence[tf.Operation]) -> list[tf.Operation]:
+def _counters(needed: Sequence[tf.Operation]) -> tuple[tuple[tf.Operation, bool], ...]:
     variables = [op for op in needed if ops.kind(op) in ops.VARIABLES]
-    users = [user for variable in variables for user in variable.outputs[0].consumers()]
-    return [op for op in users if op.type in ops.COUNTERS]
+    counters = [v for v in variables if any(op.type in ops.COUNTERS for op in ops.users(v))]
+    assigned = {op.inputs[0].op for op in needed if counters and op.type.startswith("Assign")}
+    return tuple((variable, variable in assigned) for variable in counters)
 
 
 def _as_take(

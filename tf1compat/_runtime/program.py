@@ -61,7 +61,7 @@ class Program(Lowering):
     Attributes:
         cursors: One for each plan.
         shared: Those that rival consumers take from.
-        constants: Placeholders for the script's large constants.
+        constants: Placeholders for the script's large fixed values, by the names of those.
         counters: For each CountUpTo op, a placeholder for its first value and how often it ran.
         trails: For a stage that opens files, how many inputs it has taken and the latest of them.
     """
@@ -74,7 +74,7 @@ class Program(Lowering):
         self.script = script
         self.graph = tf.Graph() if self.is_private else script
         self.shared: dict[tf.Operation, Cursor] = {}
-        self.constants: dict[tf.Operation, tf.Tensor] = {}
+        self.constants: dict[str, tf.Tensor] = {}
         self.counters: dict[tf.Operation, tuple[tf.Tensor, Gauge]] = {}
         self.trails: dict[tf.Operation, tuple[Gauge, Gauge]] = {}
         self.initializers: list[tf.Operation] = []
@@ -107,10 +107,10 @@ class Program(Lowering):
         tensor = self.script.get_tensor_by_name(name)
         if not self.is_private:
             return tensor
-        if tensor.op not in self.constants:
+        if name not in self.constants:
             with self.graph.as_default():
-                self.constants[tensor.op] = tf.compat.v1.placeholder(tensor.dtype, tensor.shape)
-        return self.constants[tensor.op]
+                self.constants[name] = tf.compat.v1.placeholder(tensor.dtype, tensor.shape)
+        return self.constants[name]
 
     def count_range(self, counter: tf.Operation) -> tuple[Any, Any]:
         if counter not in self.counters:

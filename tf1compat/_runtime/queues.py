@@ -12,7 +12,7 @@ from tf1compat import _report
 from tf1compat._compiler import ops, plan
 from tf1compat._compiler.delivery import Delivery
 from tf1compat._compiler.network import Link, capacity_of
-from tf1compat._reasons import Reason
+from tf1compat._reasons import Reason, location_of
 from tf1compat._runtime import diagnosis
 from tf1compat._runtime.compilation import Compilation
 from tf1compat._runtime.host import Host
@@ -174,6 +174,17 @@ class ServedNetwork:
 
     def _plan(self, outlet: tf.Operation) -> plan.Plan:
         return self._compilation.deliveries[outlet].plan
+
+    def sync_counter(self, variable: tf.Operation, is_reset: bool) -> None:
+        """Brings an epoch counter up to date for a call that reads it or, in vain, resets it."""
+        self.host.sync_counter(variable)
+        is_ours = any(op.inputs[0].op is variable for op in self.host.program.counters)
+        if is_reset and is_ours and any(s.pulled and not s.ended for s in self.streams.values()):
+            _report.say(
+                f"{location_of(variable)}: the script has reset '{variable.name}' in mid-run, which "
+                "adds no epochs here. In TF1 it could. If the script relies on that, pass "
+                "num_epochs=None or run with --engine queues. [epoch-counter-reset]"
+            )
 
     def records_read(self, reader: tf.Operation) -> int:
         """How many of an inner reader's records have reached the outlets."""

@@ -10,6 +10,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import ops
 from tf1compat._compiler.network import runner_closers
+from tf1compat._compiler.takers import reads_names
 from tf1compat._reasons import Reason, Unsupported, location_of
 from tf1compat._runtime.needs import Needs, Take, find_needs, queues_behind
 from tf1compat._runtime.pump import Pump
@@ -56,9 +57,9 @@ class Server:
     ) -> list[Any]:
         """The values of the fetches."""
         needs = self.needs(targets, fetches, feeds)
-        for variable in needs.counters:
+        for variable, is_reset in needs.counters:
             for network in self.state.networks:
-                network.host.sync_counter(variable)
+                network.sync_counter(variable, is_reset)
         closed = [self._close(op) for op in needs.closes]
         if closed and all(closed):
             return []
@@ -244,7 +245,7 @@ def _served_reader(reader: tf.Operation, queue: tf.Operation) -> ServedReader:
     is_string = queue.get_attr("component_types") == [tf.string]
     if not is_string or any(shape.dim for shape in queue.get_attr("shapes")):
         raise Unsupported("unsupported-queue", "its file names are not plain strings", queue)
-    if len(queues_behind(reader)) > 1:
+    if len(queues_behind(reader)) > 1 and not reads_names(reader):
         raise Unsupported("reader-state", "its reader serves several queues", reader)
     return ServedReader(reader)
 

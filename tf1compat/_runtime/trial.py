@@ -12,7 +12,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat import _tensorflow
 from tf1compat._compiler import plan
 from tf1compat._runtime import faults
-from tf1compat._runtime.host import private_session
+from tf1compat._runtime.host import Host, private_session
 
 # These take any number of lines at once, which makes the search of a large file quick.
 _PARSERS = ("DecodeCSV", "StringToNumber")
@@ -27,7 +27,8 @@ class Trial:
     A row may have components in front of those that the first map takes, such as a key.
     """
 
-    def __init__(self, maps: Sequence[plan.Map], sought: type) -> None:
+    def __init__(self, maps: Sequence[plan.Map], sought: type, host: Host) -> None:
+        self._constant = host.fixed_value
         self._script, self._sought = maps[0].origin.graph, sought
         with tf.Graph().as_default() as graph:
             self._inputs = [tf.compat.v1.placeholder(t.dtype) for t in maps[0].function.inputs]
@@ -41,9 +42,6 @@ class Trial:
         self._likeliest = maps[-1].origin
         with contextlib.suppress(IndexError, KeyError):
             self._likeliest = self._script.get_operation_by_name(self._parsers[0].name)
-
-    def _constant(self, name: str) -> Any:
-        return tf.get_static_value(self._script.get_tensor_by_name(name))
 
     def _run(self, row: Row, **wanted: Any) -> list[Any]:
         dtypes = [tensor.dtype.as_numpy_dtype for tensor in self._inputs]

@@ -119,4 +119,4 @@ def stack(value: Any, rows: tf.Tensor) -> tf.Tensor:
     if isinstance(value, Stacked):
         return value.tensor
     require(isinstance(value, tf.Tensor) and value.shape.is_fully_defined())
-    return tf.tile(value[None], [rows] + [1] * value.shape.rank)
+    return tf.gather(value[None], tf.zeros([rows], tf.int32))

@@ -19,6 +19,8 @@ from tf1compat._compiler.plan import Plan
 
 # Work on larger rows outweighs the cost of starting an op, and chunks of them spill the cache.
 _LARGEST_ROW_BYTES = 2**16
+# Many kernels stop at five axes, and a chunk adds one.
+_MOST_AXES = 4
 _CHUNK_BYTES = 2**21
 _CHUNK_ROWS = range(4, 1025)
 # A second map pays only if it takes over this many ops.
@@ -106,7 +108,8 @@ def _is_too_large(op: tf.Operation) -> bool:
     tensors = [*op.outputs, *(t for t in op.inputs if ops.kind(t.op) != "Placeholder")]
     if ops.kind(op) in ("Gather", "ResourceGather"):
         tensors = op.outputs
-    return any(t.shape.is_fully_defined() and _bytes(t) > _LARGEST_ROW_BYTES for t in tensors)
+    static = [tensor for tensor in tensors if tensor.shape.is_fully_defined()]
+    return any(_bytes(t) > _LARGEST_ROW_BYTES or t.shape.rank > _MOST_AXES for t in static)
 
 
 def _fixed_record_bytes(rows: Plan) -> int | None:
