@@ -92,10 +92,7 @@ def test_threads_get_each_row_once():
 @pytest.mark.parametrize("upstream", [False, True])
 def test_a_branch_that_never_gives_a_row_does_not_hold_up_a_join(upstream):
     index = indices(9, epochs=None)
-    if upstream:
-        nothing = tf.train.maybe_batch([index], index < 0, 1)
-    else:
-        nothing = tf.range(index * 0)
+    nothing = tf.train.maybe_batch([index], index < 0, 1) if upstream else tf.range(index * 0)
     batch = tf.train.batch_join([[tf.ones([3], tf.int32)], [nothing]], 4, enqueue_many=True)
     with started() as (session, _):
         assert [plain(session.run(batch)) for _ in range(3)] == [[1] * 4] * 3

@@ -181,9 +181,9 @@ class ServedNetwork:
         is_ours = any(op.inputs[0].op is variable for op in self.host.program.counters)
         if is_reset and is_ours and any(s.pulled and not s.ended for s in self.streams.values()):
             _report.say(
-                f"{location_of(variable)}: the script has reset '{variable.name}' in mid-run, which "
-                "adds no epochs here. In TF1 it could. If the script relies on that, pass "
-                "num_epochs=None or run with --engine queues. [epoch-counter-reset]"
+                f"{location_of(variable)}: the script has reset '{variable.name}' in mid-run, "
+                "which adds no epochs here. In TF1 it could. If the script relies on that, "
+                "pass num_epochs=None or run with --engine queues. [epoch-counter-reset]"
             )
 
     def records_read(self, reader: tf.Operation) -> int:

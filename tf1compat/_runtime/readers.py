@@ -10,8 +10,11 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import data
 from tf1compat._compiler.readers import reader_for
+from tf1compat._compiler.takers import reads_names
+from tf1compat._reasons import Unsupported
 from tf1compat._runtime import faults
 from tf1compat._runtime.files import FileReader
+from tf1compat._runtime.needs import queues_behind
 from tf1compat._runtime.rows import Chunk, RowBuffer
 
 
@@ -27,6 +30,7 @@ class ServedReader:
 
     def __init__(self, op: tf.Operation) -> None:
         self._reader = reader_for(op)
+        _check_queues(op)
         self._files = FileReader(self._reader)
         self._chunks: Iterator[Chunk] | None = None
         self._buffer = RowBuffer()
@@ -86,3 +90,13 @@ class ServedReader:
                     self._stuck = fault
                 raise fault from None
         return False
+
+
+def _check_queues(reader: tf.Operation) -> None:
+    queues = queues_behind(reader)
+    if len(queues) > 1 and not reads_names(reader):
+        raise Unsupported("reader-state", "its reader serves several queues", reader)
+    for queue in queues:
+        is_string = queue.get_attr("component_types") == [tf.string]
+        if not is_string or any(shape.dim for shape in queue.get_attr("shapes")):
+            raise Unsupported("unsupported-queue", "its file names are not plain strings", queue)

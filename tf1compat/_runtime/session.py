@@ -109,15 +109,22 @@ class SessionState:
         elif _settings.current().engine == "data" and link in self._networks:
             self.session().run(link.runner.cancel_op)
 
-    def failure_behind(self, queue: tf.Operation) -> tuple[BaseException, bool] | None:
-        """The error that closed a queue, if one did, and whether a Coordinator will raise it."""
+    def failure_behind(self, queue: tf.Operation) -> BaseException | None:
+        """What to raise at a queue that an error has closed; None if its input simply ended.
+
+        With a Coordinator that is an OutOfRangeError, as in TF1, but one that names the cause.
+        """
         network = next((n for link, n in self._networks.items() if queue in link.fills), None)
         for link in network.upstream(queue) if network else ():
             if link in self._failures:
-                return self._failures[link], False
+                return self._failures[link]
             error = _tensorflow.reported_error(self._coordinators.get(link))
             if error and not isinstance(error, tf.errors.CancelledError):
-                return error, True
+                cause = f"{type(error).__name__}: {getattr(error, 'message', error)}"
+                message = (
+                    f"Queue '{ops.display_name(queue)}' is closed because of an error. {cause}"
+                )
+                return tf.errors.OutOfRangeError(None, None, message)
         return None
 
     def use_real(self, queue: tf.Operation) -> None:
