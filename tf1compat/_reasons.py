@@ -27,6 +27,7 @@ REMEDIES = {
     "dynamic-size": "Give the dequeue a constant size.",
     "queue-inspected": "Use size() only in summaries, and stop through the Coordinator.",
     "used-before-start": "Start the runners before using the queue, and start them together.",
+    "built-after-start": "Build the whole pipeline before starting its runners.",
     "other-device": "Build it under tf.device('/cpu:0').",
     "session-timeout": "Use RunOptions(timeout_in_ms=...) on single calls instead.",
     "remote-session": "Use a local Session.",

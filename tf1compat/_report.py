@@ -78,7 +78,10 @@ def _announce(pipeline: Pipeline, reason: Reason) -> None:
             + ending
         )
     state = "stays on threads" if pipeline.engine == "queues" else "becomes a real queue"
-    say(f"{subject} {state} because {reason.cause}. Results are unaffected. {ending}")
+    effect = "Results are unaffected."
+    if reason.id == "built-after-start":
+        effect = "It reads a copy of that input from the beginning, where TF1 shared out the rest."
+    say(f"{subject} {state} because {reason.cause}. {effect} {ending}")
 
 
 def pipelines() -> list[Pipeline]:

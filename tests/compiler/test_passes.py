@@ -90,10 +90,11 @@ def test_a_vector_rule_gives_each_row_its_own_result(name):
         lambda x, i: tf.cond(i > 0, lambda: x // i, lambda: x),
         lambda x, i: tf.reduce_mean(tf.exp(tf.to_float(x) / 7)),
         lambda x, i: tf.random_uniform([2], seed=1) + tf.to_float(i),
+        lambda x, i: tf.slice(tf.range(50_000), [i], [4]) * 2 + 1 - i,
         lambda x, i: tf.cumsum(x) * 2 + 1 - i,
         lambda x, i: tf.reshape(tf.range(i + 1), [-1])[-1] * 2 + 1 - i,
     ],
-    ids=["branch that could fail", "rounding", "seeded", "no rule", "varying shape"],
+    ids=["branch that could fail", "rounding", "seeded", "large table", "no rule", "varying shape"],
 )
 def test_what_cannot_be_vectorised_exactly_stays_per_row(function):
     same_on_both_paths(lambda: batch_of(function))

@@ -127,7 +127,7 @@ def test_the_rows_are_right_and_one_line_says_why(name, capsys):
 def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}
-    below |= {"compiler-error", "other-device"}
+    below |= {"built-after-start", "compiler-error", "other-device"}
     assert here | below | {"missing-hook"} == set(_reasons.REMEDIES)
 
 
@@ -178,7 +178,7 @@ def test_a_variable_that_may_be_on_an_accelerator_is_refused():
     tf.train.batch([indices(4) + tf.Variable(1)], 2)
     network = Network(GraphNotes.of(tf.get_default_graph()).links)
     with pytest.raises(_reasons.Unsupported, match="another device"):
-        compilation.Compilation(network, _settings.current(), has_accelerator=True)
+        compilation.Compilation(network, network.links, _settings.current(), has_accelerator=True)
 
 
 def test_sparse_rows_on_a_second_cpu_device_keep_stock_runners():
@@ -214,6 +214,17 @@ def test_a_runner_built_after_the_start_goes_on_where_the_script_left_off():
         )
         assert until_end(session, batch) == [[2, 3], [4, 5]]
     assert _report.pipelines()[-1].reason.id == "used-before-start"
+
+
+def test_a_late_runner_on_an_inner_queue_says_that_it_reads_a_copy(capsys):
+    index = indices(200)
+    tf.train.batch([index], 2)
+    with started() as (session, coordinator):
+        late = tf.train.batch([index], 2)
+        runner = tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS)[-1]
+        runner.create_threads(session, coordinator, start=True)
+        assert plain(session.run(late)) == [0, 1]
+    assert re.search(r"reads a copy .* \[built-after-start\]", capsys.readouterr().err)
 
 
 def through_size(session, queue):

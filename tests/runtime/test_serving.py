@@ -1,5 +1,6 @@
 """How the script's calls take rows: who consumes, when, and what happens around it."""
 
+import queue as queues
 import threading
 
 import numpy as np
@@ -60,7 +61,8 @@ def test_consumers_of_any_size_share_one_stream():
         assert plain(session.run(fed, {size: 3})) == [0, 1, 2]
         assert plain(session.run(doubled, {size: 2})) == [3, 4, 5, 6]
         assert [session.run(queue.dequeue()) for _ in range(2)] == [7, 8]
-        with pytest.raises(tf.errors.OutOfRangeError, match=r"requested 4, current size \d"):
+        # A real queue counts only what it still lacks, if it closes while the call waits.
+        with pytest.raises(tf.errors.OutOfRangeError, match=r"requested \d, current size \d"):
             session.run(queue.dequeue_many(4))
         assert plain(session.run(queue.dequeue_up_to(4))) == [9, 10, 11]
 
@@ -247,6 +249,60 @@ def test_python_is_called_ahead_but_not_far_beyond_the_capacity():
         assert full.wait(20)
         threading.Event().wait(0.2)
     assert len(calls) <= 20
+
+
+@pytest.mark.parametrize("users", ["threads", "join", "two batchers"])
+def test_the_users_of_one_seeded_op_get_different_values(users):
+    tf.set_random_seed(1)
+    value = tf.random_uniform([])
+    batch = {
+        "threads": lambda: tf.train.batch(
+            [tf.py_func(abs, [value], tf.float32)], 32, 4, shapes=[[]]
+        ),
+        "join": lambda: tf.train.batch_join([[value]] * 4, 32),
+        "two batchers": lambda: tf.concat([tf.train.batch([value], 16) for _ in range(2)], 0),
+    }[users]()
+    with started() as (session, _):
+        assert len(set(session.run(batch))) == 32
+
+
+def test_a_shuffle_waits_for_no_more_rows_than_a_python_source_has():
+    work = queues.Queue()
+    for row in np.arange(15):
+        work.put(row)
+    row = tf.py_func(lambda: work.get(timeout=30), [], tf.int64)
+    batch = tf.train.shuffle_batch([row], 4, 1000, 10, shapes=[[]])
+    with started() as (session, _):
+        first = session.run(batch)
+        for row in np.arange(5000):
+            work.put(row)
+    assert len(set(first)) == 4
+
+
+def test_a_py_func_that_blocks_or_ends_takes_only_its_own_thread():
+    release = threading.Event()
+
+    def load(index):
+        if index == 3:
+            raise StopIteration
+        if index == 5:
+            release.wait(30)
+        return index
+
+    batch = tf.train.batch([tf.py_func(load, [indices(20)], tf.int32)], 1, 3, shapes=[[]])
+    with started() as (session, _):
+        seen = [session.run(batch)[0] for _ in range(18)]
+        release.set()
+        assert until_end(session, batch) == [[5]]
+    assert sorted(seen) == [i for i in range(20) if i not in (3, 5)]
+
+
+def test_an_unused_rival_takes_little_more_than_its_capacity():
+    index = indices(3000)
+    used = tf.train.batch([index], 10)
+    tf.train.shuffle_batch([index * 2], 10, 500, 400)
+    with started() as (session, _):
+        assert len(until_end(session, used)) >= 240
 
 
 def test_the_end_of_input_does_not_stop_the_coordinator():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import warnings
 from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
@@ -178,11 +179,10 @@ class Lowering:
 
     def _remote(self, stage: plan.Remote) -> Dataset:
         service = tf.data.experimental.service
-        return (
-            _OnWorkers(self)
-            .lower(stage.input)
-            .apply(service.distribute(service.ShardingPolicy.DYNAMIC, stage.service))
-        )
+        rows = _OnWorkers(self).lower(stage.input)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "To make it possible to preserve tf.data options")
+            return rows.apply(service.distribute(service.ShardingPolicy.DYNAMIC, stage.service))
 
 
 @dataclasses.dataclass

@@ -17,11 +17,18 @@ from tf1compat._reasons import Unsupported
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Link:
-    """One runner's place in a network: the queues that it enqueues to, and those it takes from."""
+    """One runner's place in a network.
+
+    Attributes:
+        fills: The queues that it enqueues to.
+        drains: The queues that it takes from.
+        seeded: The names of the seeded random ops that it runs.
+    """
 
     runner: Any
     fills: tuple[tf.Operation, ...]
     drains: tuple[tf.Operation, ...]
+    seeded: frozenset[str]
 
     @classmethod
     def of(cls, runner: Any) -> Link:
@@ -30,7 +37,9 @@ class Link:
         fills = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.ENQUEUES]
         drains = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.DEQUEUES | ops.READS]
         own = as_op(getattr(runner.queue, "queue_ref", runner.queue))
-        return cls(runner, tuple(dict.fromkeys(fills or [own])), tuple(dict.fromkeys(drains)))
+        fills, drains = list(dict.fromkeys(fills or [own])), list(dict.fromkeys(drains))
+        seeded = frozenset(op.name for op in steps if ops.is_seeded(op))
+        return cls(runner, tuple(fills), tuple(drains), seeded)
 
 
 class Network:

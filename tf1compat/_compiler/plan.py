@@ -287,6 +287,26 @@ def calls_python(plan: Plan) -> bool:
     return any(function.calls_python for function in functions(plan))
 
 
+def shows_read_ahead(plan: Plan) -> bool:
+    """Whether the script can tell how far ahead the stream is read.
+
+    It can by the calls of a py_func, by how soon a variable's change shows, and by the rows that a
+    rival is left with. File names are taken too rarely to count.
+    """
+    if isinstance(plan, Read):
+        return calls_python(plan)
+    observed = ops.PYTHON | ops.VARIABLES | ops.VARIABLE_READS
+    if isinstance(plan, Shared) or (isinstance(plan, Map) and plan.function.kinds & observed):
+        return True
+    return any(map(shows_read_ahead, plan.children))
+
+
+def has_python_source(plan: Plan) -> bool:
+    """Whether rows come from a py_func with no input, which may wait for the script itself."""
+    maps = (stage for stage in walk(plan) if isinstance(stage, Map))
+    return any(isinstance(m.input, Count) and m.function.calls_python for m in maps)
+
+
 def stores_sparse(plan: Plan) -> bool:
     """Whether the elements hold handles to SparseTensors that the Session keeps."""
     return any(function.kinds & ops.SPARSE_MAPS for function in functions(plan))

@@ -11,10 +11,11 @@ from tf1compat import data
 from tf1compat._compiler import ops, plan, shapes, takers
 from tf1compat._compiler.function import Function
 from tf1compat._compiler.lift import lift
-from tf1compat._compiler.network import Network, capacity_of
+from tf1compat._compiler.network import Link, Network, capacity_of
 from tf1compat._compiler.plan import Plan
 from tf1compat._compiler.producers import as_producer, first_value
 from tf1compat._compiler.readers import reader_for, typical_record_bytes
+from tf1compat._compiler.reseed import Reseeder
 from tf1compat._compiler.simplify import simplify
 from tf1compat._compiler.stages import Stage
 from tf1compat._compiler.twins import merge_twins
@@ -31,17 +32,21 @@ class Planner:
     Args:
         network: The runners.
         final: A last stage that no runner runs. With it, the plans are for use outside a Session.
+        all_links: All the runners of the graph, if it has other networks.
 
     Attributes:
         runner_sources: The ops at which the runners get their input.
         taken_by_script: Inner queues for which the script has a dequeue or read op of its own.
     """
 
-    def __init__(self, network: Network, final: Stage | None = None) -> None:
+    def __init__(
+        self, network: Network, final: Stage | None = None, all_links: Sequence[Link] = ()
+    ) -> None:
         self._frozen = final is not None
         self._readers: dict[tf.Operation, int] = {}
         self._stages: dict[tf.Operation, tuple[Stage, ...]] = {}
         self._rows: dict[tf.Operation, Plan] = {}
+        self._reseeder = Reseeder(all_links or network.links)
         self.runner_sources: set[tf.Operation] = set()
         consumers = list(final.sources) if final else []
         for link, stages in network.read().items():
@@ -95,9 +100,27 @@ class Planner:
         if len(streams) > 1:
             streams = [plan.Zip(stage.op, tuple(streams))]
         stream = streams[0] if streams else plan.Count(stage.op)
-        function = lift(inputs, stream.specs, stage.results, stage.effects, self._frozen)
-        function = shapes.as_enqueued(function, stage)
-        return as_producer(stage, stream, function) or _map(stage, stream, function)
+        lifted = lift(inputs, stream.specs, stage.results, stage.effects, self._frozen)
+        if stage.threads == 1 or not lifted.calls_python or (self._frozen and stage.sources):
+            return self._apply(stage, stream, lifted)
+        # A py_func's thread may block, or end at a StopIteration, while the others go on.
+        stream = plan.Shared(stage.op, stream) if stage.sources else stream
+        thread = dataclasses.replace(stage, threads=1)
+        first = self._apply(thread, stream, lifted)
+        others = range(stage.threads - 1)
+        copies = [
+            self._apply(thread, stream, lifted) if lifted.is_seeded else first for _ in others
+        ]
+        return plan.Join(stage.op, (first, *copies))
+
+    def _apply(self, stage: Stage, stream: Plan, lifted: Function) -> Plan:
+        function = shapes.as_enqueued(self._reseeder.copy_for(stage, lifted), stage)
+        if producer := as_producer(stage, stream, function):
+            return producer
+        if function.is_identity:
+            return stream
+        capacity = capacity_of(stage.queues[0]) if stage.queues else 1
+        return plan.Map(stage.op, stream, simplify(function), stage.threads, capacity)
 
     def _source(self, source: tf.Operation) -> Plan:
         resource = source.inputs[0].op
@@ -196,17 +219,6 @@ def _read_names(source: tf.Operation, names: Plan, reader: Reader, size: int | N
     return plan.Map(source, names, Function.trace(read, names.specs))
 
 
-def _map(stage: Stage, stream: Plan, function: Function) -> Plan:
-    if function.is_identity:
-        return stream
-    capacity = capacity_of(stage.queues[0]) if stage.queues else 1
-    mapped = plan.Map(stage.op, stream, simplify(function), stage.threads, capacity)
-    if stage.threads > 1 and function.calls_python and not stage.sources:
-        # Each thread ends at its own StopIteration; in one map, the first would cut off the rest.
-        return plan.Join(stage.op, (dataclasses.replace(mapped, threads=1),) * stage.threads)
-    return mapped
-
-
 def _is_worth_a_thread(rows: Plan) -> bool:
     """Whether rows are slow enough to make that they should be made beside their consumer."""
     return isinstance(rows, plan.Batch | plan.Bucket) or (
@@ -217,6 +229,8 @@ def _is_worth_a_thread(rows: Plan) -> bool:
 def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
     minimum, capacity = queue.get_attr("min_after_dequeue"), capacity_of(queue)
     pool = pool_size(capacity, minimum, max(takers.dequeue_sizes(queue), default=1))
+    if plan.has_python_source(rows):
+        pool = minimum + 1  # More rows may come only after the script has had a batch.
     seeds = queue.get_attr("seed"), queue.get_attr("seed2")
     if not any(seeds):
         return plan.Shuffle(queue, rows, pool, minimum, capacity, None)

@@ -111,12 +111,6 @@ def _options(pipeline: Plan) -> tf.data.Options:
     options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
     # A random op's state may be lost in a checkpoint, but never the position in the input.
     policy = tf.data.experimental.ExternalStatePolicy
-    python_source = any(
-        isinstance(stage, plan.Map)
-        and isinstance(stage.input, plan.Count)
-        and stage.function.calls_python
-        for stage in plan.walk(pipeline)
-    )
-    can_resume = is_self_contained(pipeline) and not python_source
+    can_resume = is_self_contained(pipeline) and not plan.has_python_source(pipeline)
     options.experimental_external_state_policy = policy.IGNORE if can_resume else policy.FAIL
     return options

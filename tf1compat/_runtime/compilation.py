@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import tensorflow.compat.v2 as tf
 
@@ -11,7 +11,7 @@ from tf1compat import _tensorflow
 from tf1compat._compiler import ops, passes, plan
 from tf1compat._compiler.delivery import Delivery, batch_by_batch, row_by_row
 from tf1compat._compiler.describe import describe
-from tf1compat._compiler.network import Network
+from tf1compat._compiler.network import Link, Network
 from tf1compat._compiler.planner import Planner
 from tf1compat._compiler.travel import send_to_workers
 from tf1compat._reasons import Unsupported, location_of
@@ -29,9 +29,11 @@ class Compilation:
         entries: What the report says about each outlet.
     """
 
-    def __init__(self, network: Network, settings: Settings, has_accelerator: bool) -> None:
+    def __init__(
+        self, network: Network, all_links: Sequence[Link], settings: Settings, has_accelerator: bool
+    ) -> None:
         self.network = network
-        self.planner = Planner(network)
+        self.planner = Planner(network, all_links=all_links)
         self.deliveries: dict[tf.Operation, Delivery] = {}
         self.entries: dict[tf.Operation, Pipeline] = {}
         self._graph = network.links[0].fills[0].graph

@@ -58,7 +58,7 @@ class ServedNetwork:
         )
         ahead = capacity_of(queue)
         pools = [s for s in plan.walk(delivery.plan) if isinstance(s, plan.Shuffle)]
-        if plan.calls_python(delivery.plan):  # Its calls show how far ahead the input is.
+        if plan.shows_read_ahead(delivery.plan):
             ahead -= sum(shuffle.pool for shuffle in pools if shuffle.origin is queue)
         return Stream(supply, ahead if is_outlet else -1)
 

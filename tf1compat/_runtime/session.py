@@ -15,7 +15,7 @@ from tf1compat._compiler.network import Link, Network
 from tf1compat._errors import StopScript
 from tf1compat._reasons import location_of
 from tf1compat._runtime.queues import ServedNetwork
-from tf1compat._runtime.starter import GraphNotes, choose_engine, session_obstacle
+from tf1compat._runtime.starter import GraphNotes, Use, choose_engine, session_obstacle
 from tf1compat._runtime.waiting import Patience
 
 
@@ -61,8 +61,11 @@ class SessionState:
     def _decide(self, link: Link) -> None:
         undecided = [other for other in self.notes.links if other not in self._networks]
         network = Network.around(link.fills, undecided)
-        in_use = dict.fromkeys(self.real, False)
-        in_use |= {queue: True for other in self._networks for queue in other.fills}
+        in_use = dict.fromkeys(self.real, Use.BY_THE_SCRIPT)
+        in_use |= {queue: Use.BY_A_RUNNER for other in self._networks for queue in other.fills}
+        in_use |= {
+            q: Use.IN_A_DATASET for q, served in self.served.items() if q not in served.streams
+        }
         compilation = choose_engine(network, self.session(), in_use)
         self._networks |= dict.fromkeys(network.links, network)
         if compilation:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import threading
 from collections.abc import Mapping
 from typing import Any
@@ -15,6 +16,14 @@ from tf1compat._reasons import Reason, Unsupported, location_of
 from tf1compat._runtime.compilation import Compilation, stock_entry
 from tf1compat._runtime.needs import Needs
 from tf1compat._runtime.service import check_dispatcher
+
+
+class Use(enum.Enum):
+    """How a queue is in use."""
+
+    BY_THE_SCRIPT = enum.auto()
+    BY_A_RUNNER = enum.auto()
+    IN_A_DATASET = enum.auto()
 
 
 class GraphNotes:
@@ -63,7 +72,7 @@ class GraphNotes:
         used_keys = sum(len(op.outputs[0].consumers()) for op in users if ops.kind(op) in ops.READS)
         key = network.links, frozenset(users), used_keys, settings, has_accelerator
         if key not in self._compilations:
-            self._compilations[key] = Compilation(network, settings, has_accelerator)
+            self._compilations[key] = Compilation(network, self.links, settings, has_accelerator)
         return self._compilations[key]
 
 
@@ -77,14 +86,14 @@ def session_obstacle(session: Any) -> tuple[str, str] | None:
 
 
 def choose_engine(
-    network: Network, session: Any, in_use: Mapping[tf.Operation, bool]
+    network: Network, session: Any, in_use: Mapping[tf.Operation, Use]
 ) -> Compilation | None:
     """The compiled network, or None after reporting why it stays on stock runners.
 
     Args:
         network: Runners of which none has started in this Session.
         session: The Session.
-        in_use: Queues that it has used already, each with whether a runner fills it.
+        in_use: Queues that it has used already.
     """
     reason, first = None, network.links[0].fills[0]
     settings = _settings.current()
@@ -109,11 +118,13 @@ def choose_engine(
     return None
 
 
-def _check_unused(network: Network, in_use: Mapping[tf.Operation, bool]) -> None:
-    for link in network.links:
-        for queue in (*link.fills, *link.drains):
-            if queue in in_use:
-                if not in_use[queue]:
-                    network.read()  # A cause such as a placeholder is the more telling one.
-                cause = f"'{ops.display_name(queue)}' was in use before this runner started"
-                raise Unsupported("used-before-start", cause, queue)
+def _check_unused(network: Network, in_use: Mapping[tf.Operation, Use]) -> None:
+    for queue in (queue for link in network.links for queue in (*link.fills, *link.drains)):
+        name, use = ops.display_name(queue), in_use.get(queue)
+        if use is Use.IN_A_DATASET:
+            raise Unsupported("built-after-start", f"'{name}' is part of a running dataset", queue)
+        if use is Use.BY_THE_SCRIPT:
+            network.read()  # A cause such as a placeholder is the more telling one.
+        if use:
+            cause = f"'{name}' was in use before this runner started"
+            raise Unsupported("used-before-start", cause, queue)

@@ -231,7 +231,7 @@ class FixedLengthRecordReader(BlockReader):
             blocks = names.map(as_written(unpack))
         else:
             # Overlapping records take more room than the block that they come from.
-            blocks = read_blocks(names, max(BLOCK_BYTES * min(hop, size) // size, 1))
+            blocks = read_blocks(names, max(BLOCK_BYTES // size, 1) * min(hop, size))
         cut = blocks.scan(start, as_written(split))
         cut = cut.take_while(as_written(lambda inside_header, _: ~inside_header))
         return cut.map(as_written(lambda _, element: element))

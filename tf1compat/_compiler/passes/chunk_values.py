@@ -8,6 +8,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+_MOST_REPEATED_VALUES = 2**14
+
 
 class NoVectorForm(Exception):
     """An op cannot run on a chunk, or not with exactly the same results."""
@@ -119,4 +121,5 @@ def stack(value: Any, rows: tf.Tensor) -> tf.Tensor:
     if isinstance(value, Stacked):
         return value.tensor
     require(isinstance(value, tf.Tensor) and value.shape.is_fully_defined())
+    require(value.shape.num_elements() <= _MOST_REPEATED_VALUES)
     return tf.gather(value[None], tf.zeros([rows], tf.int32))

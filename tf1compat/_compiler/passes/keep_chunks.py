@@ -28,7 +28,7 @@ def _join_up(stage: Plan) -> Plan:
                 step >= max(_SMALLEST_STEP, stage.pool // _MOST_COPIES_PER_ROW)
                 and shapes.are_static(rows.specs)
                 and (shapes.known_bytes(rows) or float("inf")) <= _LARGEST_ROW_BYTES
-                and not plan.calls_python(rows)
+                and not plan.shows_read_ahead(rows)
             ):
                 steps = plan.Rebatch(stage.origin, chunks, step, partial=True)
                 mixed = plan.ShuffleChunks(stage.origin, steps, stage.pool)

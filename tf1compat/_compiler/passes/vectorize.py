@@ -56,7 +56,7 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None) -> Plan | None:
     else:
         # TF1 had read `capacity` rows ahead, so a bad row takes no more with it than it did there.
         size = min(stage.capacity, _CHUNK_BYTES // row_bytes, _CHUNK_ROWS[-1])
-        if size not in _CHUNK_ROWS or plan.calls_python(stage):
+        if size not in _CHUNK_ROWS or plan.shows_read_ahead(stage):
             return None
     parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
     if parts is None:

@@ -36,6 +36,11 @@ def _narrowed(rows: Plan) -> Plan | None:
     if isinstance(rows, plan.Prefetch | plan.Shuffle):
         narrowed = _narrowed(rows.input)
         return narrowed and dataclasses.replace(rows, input=narrowed)
+    if isinstance(rows, plan.Join):
+        branches = tuple(filter(None, map(_narrowed, rows.inputs)))
+        dtypes = {tuple(spec.dtype for spec in branch.specs) for branch in branches}
+        is_alike = len(branches) == len(rows.inputs) and len(dtypes) == 1
+        return rows.with_children(branches) if is_alike else None
     if not isinstance(rows, plan.Map):
         return None
     function = rows.function
