@@ -55,7 +55,7 @@ def print_table(results):
             f"| {of_tuned} | {layer['first']:.2f} ({stock['first']:.2f}) "
             f"| {layer['peak']:.0f} ({stock['peak']:.0f}) |"
         )
-    if inputs := [s for name, s in results.items() if name not in ("real queues", "training")]:
+    if inputs := [s for name, s in results.items() if name in workloads.TYPICAL]:
         means = [statistics.geometric_mean(gain(s, over=o) for s in inputs) for o in SIDES[::2]]
         print(f"\nGeometric mean: {means[0]:.1f} times stock, {means[1]:.1f} times hand-tuned.")
 
@@ -79,7 +79,7 @@ def draw_chart(results, path):
         )
         axes.bar_label(drawn, [f"{value:.1f}" for value in shown.values()], padding=3, fontsize=8)
     axes.set(
-        xscale="log", xlim=(0.7, 80), xlabel="Rows per second, as a multiple of stock queue runners"
+        xscale="log", xlim=(0.6, 80), xlabel="Rows per second, as a multiple of stock queue runners"
     )
     axes.set_yticks(range(len(results)), list(results))
     axes.xaxis.set_major_formatter(ticker.ScalarFormatter())
