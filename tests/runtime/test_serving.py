@@ -305,6 +305,21 @@ def test_an_unused_rival_takes_little_more_than_its_capacity():
         assert len(until_end(session, used)) >= 240
 
 
+def test_a_runners_enqueue_op_that_the_script_runs_too_repeats_no_row():
+    queue = tf.FIFOQueue(100, [tf.int32], [[]])
+    enqueue = queue.enqueue(indices(50))
+    tf.train.add_queue_runner(tf.train.QueueRunner(queue, [enqueue]))
+    row = queue.dequeue()
+    with started() as (session, _):
+        first = session.run(row)
+        with pytest.raises((tf.errors.OutOfRangeError, tf.errors.CancelledError)):
+            for _ in range(10_000):
+                session.run(enqueue)
+        rest = until_end(session, row)
+    # On real queues the runner may close the queue under the script's last row.
+    assert len({first, *rest}) == 1 + len(rest) >= 49
+
+
 def test_the_end_of_input_does_not_stop_the_coordinator():
     batch = tf.train.batch([indices(4)], 2)
     with started() as (session, coordinator):

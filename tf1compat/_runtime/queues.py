@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,12 +13,16 @@ from tf1compat import _report
 from tf1compat._compiler import ops, plan
 from tf1compat._compiler.delivery import Delivery
 from tf1compat._compiler.network import Link, capacity_of
+from tf1compat._compiler.stages import as_op
 from tf1compat._reasons import Reason, location_of
 from tf1compat._runtime import diagnosis
 from tf1compat._runtime.compilation import Compilation
 from tf1compat._runtime.host import Host
 from tf1compat._runtime.pump import Pump
 from tf1compat._runtime.stream import Stream, Supply
+
+# A thread of the script that runs an enqueue op in a loop must not take a core to do nothing.
+_STEP_SECONDS = 0.001
 
 
 class ServedNetwork:
@@ -158,6 +163,17 @@ class ServedNetwork:
     def is_runner_source(self, op: tf.Operation) -> bool:
         """Whether a runner takes its input from this op, which the dataset now does for it."""
         return op in self._compilation.planner.runner_sources
+
+    def is_runner_step(self, op: tf.Operation) -> bool:
+        """Whether this is the enqueue op of a running runner that takes rows from another queue."""
+        links = [link for link in self.network.links if link.drains and link in self._running]
+        return any(op in map(as_op, link.runner.enqueue_ops) for link in links)
+
+    def step_by_hand(self, op: tf.Operation) -> None:
+        """Stands in for a runner's step, whose row the dataset gives anyway."""
+        time.sleep(_STEP_SECONDS)
+        if all(stream.ended or stream.closed for stream in self.streams.values()):
+            raise tf.errors.OutOfRangeError(op.node_def, None, f"'{op.name}' has no more input.")
 
     def size(self, queue: tf.Operation) -> int:
         """What `size()` shows. An inner queue counts as full for as long as rows flow."""

@@ -93,6 +93,13 @@ class StandIns:
             return False
         return network.close(queue)
 
+    def step(self, op: tf.Operation) -> bool:
+        """Does a runner's own enqueue, which the script runs beside the runner's threads."""
+        network = next((n for n in self._state.networks if n.is_runner_step(op)), None)
+        if network:
+            network.step_by_hand(op)
+        return network is not None
+
     def gauge(self, op: tf.Operation) -> Any:
         """The value of a `size`, an `is_closed` or a reader's counter."""
         resource, kind = op.inputs[0].op, ops.kind(op)
