@@ -283,3 +283,31 @@ def test_keys_that_only_pass_through_a_queue_are_never_built():
     new_path(PIPELINES["slim_provider"][0])
     assert "drop_unused" in only_pipeline().passes
     assert "keys" not in stages()[position("Read")]
+
+
+# Reading small files whole
+
+
+@pytest.mark.parametrize("listing", [list, lambda _: tf.train.match_filenames_once("*.txt")])
+@pytest.mark.parametrize(
+    "reader", [lambda: tf.TextLineReader(1), lambda: tf.FixedLengthRecordReader(2, 1, 1)]
+)
+def test_small_files_are_read_whole(reader, listing):
+    contents = [b"h\na\r\n\nb", b"h\n", b"h\nc\rd\n"]
+    names = [write_bytes(f"{number}.txt", text) for number, text in enumerate(contents)]
+
+    def build():
+        return tf.train.batch(list(reader().read(files(listing(names)))), 1)
+
+    old = sorted(old_path(build)["steps"])
+    _report.clear()
+    assert sorted(new_path(build)["steps"]) == old != []
+    assert "read_whole" in only_pipeline().passes
+
+
+def test_one_large_file_keeps_all_of_them_in_blocks():
+    names = [write_lines("small", "ab"), write_lines("large", ["x" * 2**19] * 3)]
+    same_on_both_paths(
+        lambda: tf.train.batch([tf.strings.length(tf.TextLineReader().read(files(names))[1])], 1)
+    )
+    assert "read_whole" not in only_pipeline().passes

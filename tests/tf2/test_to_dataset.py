@@ -2,6 +2,7 @@
 
 import builtins
 import gc
+import importlib
 import re
 import sys
 from pathlib import Path
@@ -234,10 +235,14 @@ def test_the_manuals_examples_run():
 
 
 @pytest.mark.skipif(not tf.__version__.startswith("2.22."), reason="TensorFlow 2.22 wrote it")
-def test_a_checkpoint_of_the_first_release_still_resumes():
+@pytest.mark.parametrize("name", ["position_in_blocks", "position_in_whole_files"])
+def test_a_checkpoint_of_the_first_release_still_resumes(name, monkeypatch):
     """A checkpoint follows the plan, so a pass that changes this plan needs a migration."""
+    if name == "position_in_blocks":
+        module = importlib.import_module("tf1compat._compiler.passes.read_whole")
+        monkeypatch.setattr(module, "BLOCK_BYTES", 0)
     resumed = iter(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
-    path = Path(__file__).parents[1] / "recorded/position"
+    path = Path(__file__).parents[1] / "recorded" / name
     tf.train.Checkpoint(input=resumed).read(str(path)).assert_consumed()
     whole = numbers(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
     assert numbers(resumed) == whole[16:]

@@ -13,7 +13,7 @@ from tf1compat._compiler.function import Function
 from tf1compat._compiler.lift import lift
 from tf1compat._compiler.network import Link, Network, capacity_of
 from tf1compat._compiler.plan import Plan
-from tf1compat._compiler.producers import as_producer, first_value
+from tf1compat._compiler.producers import as_producer, listed_names
 from tf1compat._compiler.readers import reader_for, typical_record_bytes
 from tf1compat._compiler.reseed import Reseeder
 from tf1compat._compiler.simplify import simplify
@@ -150,7 +150,7 @@ class Planner:
             return _read_names(source, names, reader, size)
         readers = self._readers.get(source, 1)
         keys = self._frozen or any(op.outputs[0].consumers() for op in ops.users(reader_op))
-        record_bytes = typical_record_bytes(reader, first_value(names))
+        record_bytes = typical_record_bytes(reader, next(iter(listed_names(names)), None))
         records = plan.Read(source, names, reader, keys, size, readers, record_bytes)
         if size is None and readers == 1 and isinstance(reader, BlockReader):
             blocks = dataclasses.replace(records, up_to=0)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import glob
+
+import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _tensorflow
@@ -40,15 +43,28 @@ def _is_fixed(op: tf.Operation) -> bool:
     return op.type == "Assert" or not (_tensorflow.is_stateful(op) or ops.kind(op) in changing)
 
 
-def first_value(names: plan.Plan) -> bytes | None:
-    """One of the strings that a producer lists, if the graph holds them as a constant."""
+def listed_names(names: plan.Plan) -> list[bytes]:
+    """The strings that a producer is expected to give, where the graph tells. Only a hint."""
     while isinstance(names, plan.Unbatch | plan.Shared):
         names = names.input
+    if isinstance(names, plan.Map) and isinstance(names.input, plan.Count):
+        return _matched_once(names.origin)
     if not isinstance(names, plan.Epochs):
-        return None
+        return []
     values = tf.get_static_value(names.rows.outputs[0])
     for tensor in map(names.origin.graph.get_tensor_by_name, names.rows.captures):
         if values is None and tensor.dtype == tf.string:
             values = tf.get_static_value(tensor)
     is_list = values is not None and values.ndim == 1 and values.dtype == object
-    return values[0] if is_list and len(values) else None
+    return list(values) if is_list else []
+
+
+def _matched_once(enqueue: tf.Operation) -> list[bytes]:
+    """The local files that a `match_filenames_once` before the op would find now."""
+    variables = [op for op in ops.ancestors([enqueue]) if ops.kind(op) in ops.VARIABLES]
+    assigns = [op for v in variables for op in ops.users(v) if op.type.startswith("Assign")]
+    globs = [op for op in ops.ancestors(assigns) if op.type == "MatchingFiles"]
+    patterns = tf.get_static_value(globs[0].inputs[0]) if len(globs) == 1 else None
+    if patterns is None:
+        return []
+    return sorted(name for p in np.ravel(np.asarray(patterns, object)) for name in glob.glob(p))

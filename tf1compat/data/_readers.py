@@ -8,6 +8,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._tensorflow import map_dataset
 from tf1compat.data._arguments import as_written, check_dataset, check_positive
 from tf1compat.data._files import BLOCK_BYTES, read_blocks
 
@@ -113,17 +114,27 @@ class TFRecordReader(Reader):
         return chunks.scan(tf.constant(0, tf.int64), as_written(add_keys))
 
 
+@dataclasses.dataclass(frozen=True)
 class BlockReader(Reader):
     """A reader that cuts its records from raw blocks of a file."""
+
+    _small_files: bool = dataclasses.field(default=False, repr=False, kw_only=True)
 
     @abc.abstractmethod
     def _cut(self, names: tf.data.Dataset) -> tf.data.Dataset:
         """Elements of (name, number of the first record, records, whether the file ends)."""
 
+    def _scan(self, names: tf.data.Dataset, size: int, start: Any, split: Any) -> tf.data.Dataset:
+        """`split` over the files' blocks. After a file's last, its state is `start` again."""
+        if self._small_files:
+            files = map_dataset(names, lambda name: (name, tf.io.read_file(name), True))
+            return map_dataset(files, lambda *block: split(start, block)[1])
+        return read_blocks(names, size).scan(start, as_written(split))
+
     def _blocks(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
         """Vectors of records, of whatever length a block holds."""
-        return self._cut(names).map(
-            as_written(lambda name, first, records, _: _keyed(name, first, records, keys))
+        return map_dataset(
+            self._cut(names), lambda name, first, records, _: _keyed(name, first, records, keys)
         )
 
     def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
@@ -173,7 +184,7 @@ class TextLineReader(BlockReader):
             return state, (name, seen + skipped + 1, _copy(lines, skipped, count), is_last)
 
         start = tf.constant(""), tf.constant(0, tf.int64)
-        return read_blocks(names, BLOCK_BYTES).scan(start, as_written(split))
+        return self._scan(names, BLOCK_BYTES, start, split)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -228,13 +239,12 @@ class FixedLengthRecordReader(BlockReader):
             return name, tf.io.decode_compressed(tf.io.read_file(name), self.encoding), True
 
         if self.encoding:
-            blocks = names.map(as_written(unpack))
+            cut = names.map(as_written(unpack)).scan(start, as_written(split))
         else:
             # Overlapping records take more room than the block that they come from.
-            blocks = read_blocks(names, max(BLOCK_BYTES // size, 1) * min(hop, size))
-        cut = blocks.scan(start, as_written(split))
+            cut = self._scan(names, max(BLOCK_BYTES // size, 1) * min(hop, size), start, split)
         cut = cut.take_while(as_written(lambda inside_header, _: ~inside_header))
-        return cut.map(as_written(lambda _, element: element))
+        return map_dataset(cut, lambda _, element: element)
 
 
 def _copy(vector: tf.Tensor, start: Any, stop: Any) -> tf.Tensor:

@@ -11,6 +11,7 @@ from tf1compat._compiler.passes.fuse_jpeg_crop import fuse_jpeg_crop
 from tf1compat._compiler.passes.keep_chunks import keep_chunks
 from tf1compat._compiler.passes.parallelize import parallelize
 from tf1compat._compiler.passes.pull_more import pull_more
+from tf1compat._compiler.passes.read_whole import read_whole
 from tf1compat._compiler.passes.shuffle_first import shuffle_first
 from tf1compat._compiler.passes.vectorize import vectorize
 from tf1compat._compiler.passes.widen_last import widen_last
@@ -18,6 +19,7 @@ from tf1compat._compiler.plan import Plan
 
 PASSES: tuple[Callable[[Plan], Plan], ...] = (
     drop_unused,
+    read_whole,
     fuse_jpeg_crop,
     shuffle_first,
     pull_more,
