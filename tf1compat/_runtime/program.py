@@ -13,7 +13,7 @@ from tf1compat import _tensorflow
 from tf1compat._compiler import ops, plan
 from tf1compat._compiler.lower import Dataset, Lowering, cores
 from tf1compat._compiler.plan import Plan
-from tf1compat.data._arguments import as_written
+from tf1compat.data._producers import FOREVER
 
 _SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
 TRAIL_LENGTH = 64
@@ -79,8 +79,10 @@ class Program(Lowering):
         self.trails: dict[tf.Operation, tuple[Gauge, Gauge]] = {}
         self.initializers: list[tf.Operation] = []
         with self._building():
-            self._running = self._gauge(tf.constant(True))
-            self.stop = tf.raw_ops.AssignVariableOp(resource=self._running.handle, value=False)
+            self._clock = self._gauge(tf.constant(0, tf.int64)).handle
+            self.stop = tf.raw_ops.AssignVariableOp(
+                resource=self._clock, value=tf.constant(FOREVER, tf.int64)
+            )
             self.cursors = {key: self._cursor(root) for key, root in plans.items()}
 
     @contextlib.contextmanager
@@ -141,14 +143,18 @@ class Program(Lowering):
         return self._until_stopped(elements) if stage.function.calls_python else elements
 
     def _until_stopped(self, dataset: Dataset, count: Gauge | None = None) -> Dataset:
-        """Ends the dataset when `stop` has run, however long its consumer would go on waiting."""
+        """Ends the dataset when `stop` has run, however long its consumer would go on waiting.
 
-        def is_running(*_: tf.Tensor) -> tf.Tensor:
+        The clock's OutOfRangeError ends it. `take_while` would change threads for each element.
+        """
+
+        def tick(*element: tf.Tensor) -> Any:
             if count:
                 _add_one(count)
-            return tf.raw_ops.ReadVariableOp(resource=self._running.handle, dtype=tf.bool)
+            tf.raw_ops.ResourceCountUpTo(resource=self._clock, limit=FOREVER, T=tf.int64)
+            return element if isinstance(dataset.element_spec, tuple) else element[0]
 
-        return dataset.take_while(as_written(is_running))
+        return _tensorflow.map_dataset(dataset, tick).take(FOREVER)
 
     def _with_trail(self, stage: Plan, scalars: Dataset, dtype: tf.DType) -> Dataset:
         """Notes the latest elements, so that an error can be traced to its file."""
