@@ -5,6 +5,7 @@ Importing this package changes nothing, and does not import TensorFlow.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,10 @@ from tf1compat._install import install, load_ipython_extension
 
 if TYPE_CHECKING:
     import tensorflow as tf
+
+# In a clone, `tf1compat.shims` is the folder beside this package. An installation has it inside.
+if not os.path.isdir(os.path.join(__path__[0], "shims")):
+    __path__.append(os.path.dirname(__path__[0]))
 
 __all__ = ["UnsupportedPipelineError", "install", "load_ipython_extension", "to_dataset"]
 
