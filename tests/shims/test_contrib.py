@@ -47,7 +47,7 @@ def images():
         (lambda: framework.get_or_create_global_step(), 0),
         (lambda: tf.shape(layers.xavier_initializer_conv2d()([2, 3])), [2, 3]),
         (lambda: tf.shape(layers.variance_scaling_initializer()([2, 3])), [2, 3]),
-        (lambda: layers.optimize_loss(tf.Variable(3.0) * 2, None, 0.1, "SGD"), 6),
+        (lambda: layers.optimize_loss(tf.exp(tf.Variable(0.0)) * 6, None, 0.1, "SGD"), 6),
         (lambda: metrics.streaming_mean_iou(images(), images(), 2)[1], [[0, 0], [0, 16]]),
         (lambda: tf.contrib.distributions.Normal(1.0, 2.0).variance(), 4),
         (lambda: tf.shape(tf.contrib.signal.stft(tf.ones([16]), 8, 4)), [3, 5]),
