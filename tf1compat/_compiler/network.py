@@ -37,9 +37,10 @@ class Link:
         fills = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.ENQUEUES]
         drains = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.DEQUEUES | ops.READS]
         own = as_op(getattr(runner.queue, "queue_ref", runner.queue))
-        fills, drains = list(dict.fromkeys(fills or [own])), list(dict.fromkeys(drains))
         seeded = frozenset(op.name for op in steps if ops.is_seeded(op))
-        return cls(runner, tuple(fills), tuple(drains), seeded)
+        return cls(
+            runner, tuple(dict.fromkeys(fills or [own])), tuple(dict.fromkeys(drains)), seeded
+        )
 
 
 class Network:

@@ -51,8 +51,9 @@ class Server:
         """The values of the fetches."""
         needs = self.needs(targets, fetches, feeds)
         if needs.real and not feeds:
-            targets = [op for op in targets if not self._stand_ins.step(op)]
-            needs = self.needs(targets, fetches, feeds)
+            left = [op for op in targets if not self._stand_ins.step(op)]
+            if len(left) < len(targets):
+                targets, needs = left, self.needs(left, fetches, feeds)
         for variable, is_reset in needs.counters:
             for network in self.state.networks:
                 network.sync_counter(variable, is_reset)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import stat
 
 from tf1compat import data
 from tf1compat._compiler import plan
@@ -36,4 +37,8 @@ def _in_one_piece(stage: Plan) -> Plan:
 
 
 def _is_small(name: bytes) -> bool:
-    return os.path.isfile(name) and os.path.getsize(name) <= BLOCK_BYTES
+    try:
+        status = os.stat(name)
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISREG(status.st_mode) and status.st_size <= BLOCK_BYTES
