@@ -185,6 +185,11 @@ def session_config(session: Any) -> tf.compat.v1.ConfigProto:
     return session._config
 
 
+def is_closed(session: Any) -> bool:
+    """Whether the session is closed or gone. This works even where `missing()` names something."""
+    return session is None or getattr(session, "_closed", False)
+
+
 def flat_fetches(session: Any, fetches: Any) -> tuple[list[tf.Operation], list[tf.Tensor]]:
     """The ops and the tensors in anything that `Session.run` accepts as fetches."""
     handler = _private("fetch_handler")(session.graph, fetches, {})

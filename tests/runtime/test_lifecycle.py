@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
+from tests import launching
 from tests.parity.harness import on_tf_data, started
 from tests.parity.outcomes import plain
 from tests.parity.pipelines import indices
@@ -114,3 +115,37 @@ def test_a_script_exits_with_one_py_func_busy_and_another_blocked(ending, code):
     assert run.returncode == code, errors
     assert "deprecated" not in errors
     assert "Exception in thread" not in errors
+
+
+CLOSES_ON_A_SLOW_TERMINAL = """
+import io, sys, threading, time
+import tf1compat
+
+tf1compat.install(engine=sys.argv[1])
+import tensorflow as tf
+
+class SlowTerminal(io.RawIOBase):
+    shows_traceback = threading.Event()
+
+    def writable(self):
+        return True
+
+    def write(self, text):
+        if b"Exception in thread" in bytes(text):
+            self.shows_traceback.set()
+            time.sleep(0.2)
+        return len(text)
+
+sys.stderr = io.TextIOWrapper(io.BufferedWriter(SlowTerminal()), line_buffering=True)
+index = tf.train.range_input_producer(4).dequeue()
+with tf.Session(config=tf.ConfigProto(operation_timeout_in_ms=60_000)) as session:
+    tf.train.start_queue_runners(session)
+    session.run(index)
+print(SlowTerminal.shows_traceback.wait(60))
+"""
+
+
+@pytest.mark.parametrize("engine", ["data", "queues"])
+def test_a_stock_runner_that_reports_its_closed_session_does_not_abort_the_exit(engine):
+    command = [sys.executable, "-c", CLOSES_ON_A_SLOW_TERMINAL]
+    assert launching.output(engine, through=command) == "True"

@@ -14,6 +14,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat import _report, _settings, _tensorflow
 from tf1compat._compiler.stages import as_op
 from tf1compat._reasons import Reason
+from tf1compat._runtime import shutdown
 from tf1compat._runtime.compilation import stock_entry
 from tf1compat._runtime.serving import Server
 from tf1compat._runtime.session import SessionState
@@ -27,6 +28,8 @@ _runner_thread = threading.local()
 def install() -> None:
     """Patches the classes, or if a private name has gone, only reports that they stay stock."""
     runner = tf.compat.v1.train.QueueRunner
+    _wrap(runner, "create_threads", _watch_threads)
+    atexit.register(shutdown.wait_for_threads)
     if gone := _tensorflow.missing():
         _wrap(runner, "create_threads", functools.partial(_create_stock_threads, gone[0]))
         return
@@ -79,6 +82,13 @@ def _is_made_of_ops(runner: Any) -> bool:
     """TF1 accepts any fetch as an enqueue op, and complains only in the thread that runs it."""
     parts = [getattr(runner.queue, "queue_ref", runner.queue), runner.close_op, runner.cancel_op]
     return all(isinstance(op, tf.Operation | tf.Tensor) for op in [*runner.enqueue_ops, *parts])
+
+
+def _watch_threads(stock: Any, runner: Any, sess: Any, *args: Any, **kwargs: Any) -> Any:
+    threads = stock(runner, sess, *args, **kwargs)
+    # With a Coordinator there is one more, which waits for it and prints nothing.
+    shutdown.watch(threads[: len(runner.enqueue_ops)], sess)
+    return threads
 
 
 def _create_threads(
