@@ -56,6 +56,15 @@ class Reason:
         """What the user can change."""
         return REMEDIES[self.id]
 
+    @property
+    def effect(self) -> str:
+        """What the real queue means for the script's data."""
+        if self.id == "built-after-start":
+            return (
+                "It reads a copy of that input from the beginning, where TF1 shared out the rest."
+            )
+        return "Results are unaffected."
+
 
 class Unsupported(Exception):
     """Raised inside the compiler for input that it does not handle, as opposed to its own bugs."""

@@ -78,10 +78,7 @@ def _announce(pipeline: Pipeline, reason: Reason) -> None:
             + ending
         )
     state = "stays on threads" if pipeline.engine == "queues" else "becomes a real queue"
-    effect = "Results are unaffected."
-    if reason.id == "built-after-start":
-        effect = "It reads a copy of that input from the beginning, where TF1 shared out the rest."
-    say(f"{subject} {state} because {reason.cause}. {effect} {ending}")
+    say(f"{subject} {state} because {reason.cause}. {reason.effect} {ending}")
 
 
 def pipelines() -> list[Pipeline]:

@@ -34,6 +34,8 @@ RANDOM = {
 }
 VARIABLES = {"Variable", "VarHandleOp"}
 VARIABLE_READS = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
+# Ops through which the script can tell when, and in which order, rows were processed.
+OBSERVABLE = PYTHON | PRINTS | VARIABLES | VARIABLE_READS
 TABLES = {"HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable"}
 TABLE_READS = {"LookupTableFind", "LookupTableSize"}
 SPARSE_STORES = {"AddSparseToTensorsMap", "AddManySparseToTensorsMap"}

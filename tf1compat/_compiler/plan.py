@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import tensorflow.compat.v2 as tf
 
@@ -88,6 +88,7 @@ class Read(Unary):
         up_to: None for single records, 0 for vectors of any length, or a `read_up_to` size.
         readers: How many files are open at once, their records taken in turn.
         record_bytes: The size of a typical record, where it could be found out.
+        expected_files: The names, where the graph tells them. Only a hint.
     """
 
     reader: Reader
@@ -95,6 +96,7 @@ class Read(Unary):
     up_to: int | None = None
     readers: int = 1
     record_bytes: int | None = None
+    expected_files: tuple[bytes, ...] = field(default=(), repr=False)
 
     @property
     def specs(self) -> Specs:
@@ -118,6 +120,12 @@ class Map(Unary):
     @property
     def specs(self) -> Specs:
         return self.function.specs
+
+    @property
+    def shows_order(self) -> bool:
+        """Whether anyone can tell in which order, or when, the rows went through the function."""
+        is_reproducible = self.threads == 1 and self.function.is_seeded
+        return is_reproducible or bool(self.function.kinds & ops.OBSERVABLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -316,7 +324,7 @@ def chain(last: Map) -> tuple[list[Map], Read | Epochs] | None:
     """The maps from a reader or a producer up to this one, if they can harmlessly run again."""
     maps: list[Map] = []
     stage: Plan = last
-    has_effects = ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS
+    has_effects = ops.OBSERVABLE | ops.TABLE_READS
     while isinstance(stage, Map | Shuffle | Prefetch | Shared | Unbatch):
         if isinstance(stage, Map):
             maps.insert(0, stage)

@@ -150,8 +150,9 @@ class Planner:
             return _read_names(source, names, reader, size)
         readers = self._readers.get(source, 1)
         keys = self._frozen or any(op.outputs[0].consumers() for op in ops.users(reader_op))
-        record_bytes = typical_record_bytes(reader, next(iter(listed_names(names)), None))
-        records = plan.Read(source, names, reader, keys, size, readers, record_bytes)
+        files = tuple(listed_names(names))
+        record_bytes = typical_record_bytes(reader, next(iter(files), None))
+        records = plan.Read(source, names, reader, keys, size, readers, record_bytes, files)
         if size is None and readers == 1 and isinstance(reader, BlockReader):
             blocks = dataclasses.replace(records, up_to=0)
             return self._competing_for(reader_op, plan.Unbatch(source, blocks))

@@ -16,7 +16,6 @@ from tf1compat._compiler.lower import cores
 from tf1compat._compiler.passes.splitting import Splitter
 from tf1compat._compiler.plan import Plan
 
-_OBSERVED = ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS
 _COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
 # Below this, handing a row to another thread costs more than the row.
 _FEWEST_OPS = 12
@@ -31,7 +30,7 @@ def _spread(stage: Plan) -> Plan:
     if not isinstance(stage, plan.Map):
         return stage
     function = stage.function
-    if not _is_ordered(function, stage.threads):
+    if not stage.shows_order:
         return _on_all_cores(stage)
     if len(function.ops) > MOST_OPS or not _is_costly(function):
         return stage
@@ -44,7 +43,8 @@ def _spread(stage: Plan) -> Plan:
     first, rest = splitter.cut(splitter.first_part(_before_any(middle, ordered)))
     head = [first] if _is_costly(first) else []
     middle = rest if head else middle
-    if any(_is_ordered(part, stage.threads) for part in head + tail) or not head + tail:
+    split_off = [dataclasses.replace(stage, function=part) for part in head + tail]
+    if not split_off or any(part.shows_order for part in split_off):
         return stage
     result = stage.input
     for part in (*head, middle, *tail):
@@ -65,12 +65,8 @@ def _on_all_cores(stage: plan.Map) -> plan.Map:
     return stage if threads == stage.threads else dataclasses.replace(stage, threads=threads)
 
 
-def _is_ordered(function: Function, threads: int) -> bool:
-    return bool(function.kinds & _OBSERVED) or (threads == 1 and function.is_seeded)
-
-
 def _is_ordered_op(op: tf.Operation, threads: int) -> bool:
-    return ops.kind(op) in _OBSERVED or (threads == 1 and ops.is_seeded(op))
+    return ops.kind(op) in ops.OBSERVABLE or (threads == 1 and ops.is_seeded(op))
 
 
 def _is_costly(function: Function) -> bool:

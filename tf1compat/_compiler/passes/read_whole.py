@@ -14,7 +14,6 @@ import stat
 from tf1compat import data
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
-from tf1compat._compiler.producers import listed_names
 from tf1compat.data._files import BLOCK_BYTES
 
 
@@ -29,8 +28,7 @@ def _in_one_piece(stage: Plan) -> Plan:
         case plan.Read(
             reader=data.TextLineReader() | data.FixedLengthRecordReader(hop_bytes=0) as reader
         ):
-            names = listed_names(stage.input)
-            if names and all(map(_is_small, names)):
+            if stage.expected_files and all(map(_is_small, stage.expected_files)):
                 reader = dataclasses.replace(reader, _small_files=True)
                 return dataclasses.replace(stage, reader=reader)
     return stage

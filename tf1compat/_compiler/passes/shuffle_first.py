@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
-from tf1compat._compiler import ops, plan, shapes
+from tf1compat._compiler import plan, shapes
 from tf1compat._compiler.plan import Plan
 
 
@@ -18,7 +18,7 @@ def _hoist(stage: Plan) -> Plan:
         return stage
     match stage.input:
         case plan.Unbatch(input=plan.Map(vectorized=True, input=plan.Batch() as chunks) as mapped):
-            if _ignores_order(mapped) and _bytes(chunks.input) < _bytes(stage.input):
+            if not mapped.shows_order and _bytes(chunks.input) < _bytes(stage.input):
                 chunks = dataclasses.replace(
                     chunks, input=dataclasses.replace(stage, input=chunks.input)
                 )
@@ -26,7 +26,7 @@ def _hoist(stage: Plan) -> Plan:
     maps: list[plan.Map] = []
     rows, passed = stage.input, 0
     smallest = _bytes(rows)
-    while isinstance(rows, plan.Map) and _ignores_order(rows):
+    while isinstance(rows, plan.Map) and not rows.shows_order:
         maps.append(rows)
         rows = rows.input
         if _bytes(rows) < smallest:
@@ -42,10 +42,3 @@ def _hoist(stage: Plan) -> Plan:
 def _bytes(rows: Plan) -> float:
     """Rows of unknown size are decoded images, sequences or SparseTensors: take them to be big."""
     return shapes.known_bytes(rows) or float("inf")
-
-
-def _ignores_order(stage: plan.Map) -> bool:
-    """Whether no one can tell in which order, or when, the rows went through the function."""
-    function = stage.function
-    observed = function.kinds & (ops.PYTHON | ops.PRINTS | ops.VARIABLES | ops.VARIABLE_READS)
-    return not observed and not (function.is_seeded and stage.threads == 1)
