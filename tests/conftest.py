@@ -5,6 +5,7 @@ TensorFlow 2.
 """
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A background job ignores Ctrl-C, and so would the scripts that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not config.getoption("--tf2"):
         tf1compat.install()
 
