@@ -4,11 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
 ENGINES = ("data", "queues")
+POSITION_FORMAT = 2
+POSITION_FORMAT_VARIABLE = "TF1COMPAT_POSITION_FORMAT"
+
+
+def _position_format_from_environment() -> int:
+    value = os.environ.get(POSITION_FORMAT_VARIABLE)
+    if value and value != "1":
+        raise ValueError(
+            f"{POSITION_FORMAT_VARIABLE} must be 1, to resume input positions that were saved in "
+            f"format 1, or unset; it is {value!r}"
+        )
+    return 1 if value else POSITION_FORMAT
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,6 +30,8 @@ class Settings:
 
     Attributes:
         explain: Compile every pipeline at the first start of a runner, and stop the script there.
+        position_format: The layout of iterator checkpoints. With 1, datasets are built with the
+            stages that the first release gave them, so that its checkpoints fit.
     """
 
     engine: str = "data"
@@ -24,6 +39,7 @@ class Settings:
     optimize: bool = True
     service: str | None = None
     explain: bool = False
+    position_format: int = dataclasses.field(default_factory=_position_format_from_environment)
 
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
