@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf1compat import _settings, _versions
+from tf1compat import _logging, _settings, _versions
 
 _installed = False
 
@@ -13,6 +13,7 @@ def install(
     strict: bool | None = None,
     optimize: bool | None = None,
     service: str | None = None,
+    verbose: bool | None = None,
 ) -> None:
     """Makes `import tensorflow` give TF1, with queue pipelines served by tf.data.
 
@@ -24,10 +25,13 @@ def install(
         strict: Raise `UnsupportedPipelineError` where a pipeline would keep a real queue.
         optimize: False turns the optimiser passes off.
         service: The address of a tf.data service dispatcher, as "grpc://HOST:PORT".
+        verbose: Log each decision of the compiler and the runtime.
     """
     global _installed
     chosen = {"engine": engine, "strict": strict, "optimize": optimize, "service": service}
     _settings.update(**{name: value for name, value in chosen.items() if value is not None})
+    if verbose is not None:
+        _logging.set_verbose(verbose)
     if _installed:
         return
     _versions.check()

@@ -19,6 +19,7 @@ from typing import Any
 from tf1compat import _python2, _settings
 from tf1compat._errors import StopScript, UsageError
 from tf1compat._install import install
+from tf1compat._logging import logger
 
 _STDIN = "-"
 # The layer itself, and what Python loads before it looks in a script's folder.
@@ -134,7 +135,7 @@ class Program:
         error.__traceback__ = _users_frames(error.__traceback__)
         sys.excepthook(type(error), error, error.__traceback__)
         if not self.python2 and (suggestion := _python2.suggest_flag(error)):
-            print(f"tf1compat: {suggestion}", file=sys.stderr)
+            logger.error(suggestion)
 
 
 def _check_script(path: str) -> None:
@@ -244,7 +245,8 @@ def _share_with_children(program: Program) -> None:
         target = "" if is_skipped else module or script
         child = dataclasses.replace(program, target=target, is_module=bool(module))
         settings = dataclasses.asdict(_settings.current()) if "tensorflow" in sys.modules else None
-        return {**data, "tf1compat": _CallWhenUnpickled(_start_child, (child, settings, data))}
+        start = _CallWhenUnpickled(_start_child, (child, settings, logger.level, data))
+        return {**data, "tf1compat": start}
 
     multiprocessing.spawn.get_preparation_data = instructions
 
@@ -258,7 +260,10 @@ class _CallWhenUnpickled:
         return self.function, self.arguments
 
 
-def _start_child(program: Program, settings: dict[str, Any] | None, data: dict[str, Any]) -> None:
+def _start_child(
+    program: Program, settings: dict[str, Any] | None, log_level: int, data: dict[str, Any]
+) -> None:
+    logger.setLevel(log_level)
     if settings is not None:
         _settings.update(**settings)
         install()

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
-import sys
 from typing import Any
 
 from tf1compat import _settings
 from tf1compat._errors import UnsupportedPipelineError
+from tf1compat._logging import forget_warnings, warn_once
 from tf1compat._reasons import Reason
 
 # Raised when a field is removed or changes its meaning. Added fields leave it alone.
@@ -37,14 +37,7 @@ class Pipeline:
 
 
 _pipelines: dict[tuple[str, str, str, Reason | None], Pipeline] = {}
-_said: set[str] = set()
-
-
-def say(message: str) -> None:
-    """Prints a line on stderr, unless it has been printed before."""
-    if message not in _said:
-        _said.add(message)
-        print(f"tf1compat: {message}", file=sys.stderr, flush=True)
+say = warn_once
 
 
 def record(pipeline: Pipeline) -> Pipeline:
@@ -57,7 +50,7 @@ def record(pipeline: Pipeline) -> Pipeline:
     entry = _pipelines.setdefault(key, pipeline)
     if pipeline.stays_local:
         name = f"{pipeline.location}: queue '{pipeline.queue}'"
-        say(f"{name} stays in this process because it {pipeline.stays_local}. [stays-local]")
+        warn_once(f"{name} stays in this process because it {pipeline.stays_local}. [stays-local]")
     if pipeline.reason and not _settings.current().explain:
         _announce(pipeline, pipeline.reason)
     return entry
@@ -78,7 +71,7 @@ def _announce(pipeline: Pipeline, reason: Reason) -> None:
             + ending
         )
     state = "stays on threads" if pipeline.engine == "queues" else "becomes a real queue"
-    say(f"{subject} {state} because {reason.cause}. {reason.effect} {ending}")
+    warn_once(f"{subject} {state} because {reason.cause}. {reason.effect} {ending}")
 
 
 def pipelines() -> list[Pipeline]:
@@ -94,7 +87,7 @@ def has_real_queue() -> bool:
 def clear() -> None:
     """Forgets the pipelines, and what has been said about them."""
     _pipelines.clear()
-    _said.clear()
+    forget_warnings()
 
 
 def as_json() -> dict[str, Any]:

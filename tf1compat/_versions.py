@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from packaging.version import Version
 
 from tf1compat._errors import UsageError
+from tf1compat._logging import logger
 
 OLDEST = Version("2.16")
 NEWEST_TESTED = Version("2.22")
@@ -41,7 +42,7 @@ def check() -> None:
     if tensorflow < OLDEST:
         raise UsageError(f"TensorFlow {tensorflow} is too old; {supported}. Run: {install}")
     if tensorflow > NEWEST_TESTED:
-        _warn(
+        logger.warning(
             f"TensorFlow {tensorflow} is newer than {NEWEST_TESTED}, the last one tested. If a "
             f"script misbehaves, run: {install} [untested-tensorflow]"
         )
@@ -50,7 +51,7 @@ def check() -> None:
     keras = _installed_series(_KERAS_DISTRIBUTIONS)
     if tensorflow not in keras:
         found = f"{max(keras)} does not match TensorFlow {tensorflow}" if keras else "is missing"
-        _warn(
+        logger.warning(
             f"tf-keras {found}, so tf.layers, RNN cells and tf.estimator may fail. "
             f"Run: pip install --no-deps 'tf-keras=={tensorflow}.*' [mismatched-tf-keras]"
         )
@@ -80,7 +81,3 @@ def _installed_series(distributions: Iterable[str]) -> set[Version]:
 def _series(version: str) -> Version:
     """2.16 for "2.16.2", and for its release candidates and nightly builds."""
     return Version(".".join(version.split(".")[:2]))
-
-
-def _warn(message: str) -> None:
-    print(f"tf1compat: {message}", file=sys.stderr)

@@ -12,6 +12,7 @@ from pathlib import Path
 from tf1compat import _launcher, _report, _settings
 from tf1compat._errors import UsageError
 from tf1compat._install import install
+from tf1compat._logging import logger, set_verbose
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -43,7 +44,10 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def add_compiler_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declares the options that change a plan."""
+    """Declares the options that `run` shares with `explain`."""
+    parser.add_argument(
+        "--verbose", action="store_true", help="show each decision of the compiler and the runtime"
+    )
     parser.add_argument(
         "--no-optimize", dest="optimize", action="store_false", help="turn the optimiser passes off"
     )
@@ -74,6 +78,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
     """Applies the options of `add_compiler_arguments`, and any other settings."""
+    if arguments.verbose:
+        set_verbose(True)
     try:
         _settings.update(optimize=arguments.optimize, service=arguments.service, **more)
     except ValueError as error:
@@ -98,8 +104,8 @@ def _write_report(path: Path, process: int) -> None:
 def _show_profile(start: float) -> None:
     total, pipelines = time.monotonic() - start, _report.pipelines()
     waited = sum(pipeline.waited for pipeline in pipelines)
-    _report.say(f"waited {waited:.2f} s for input, {waited / total:.0%} of the run's {total:.2f} s")
+    logger.info(f"waited {waited:.2f} s for input, {waited / total:.0%} of the run's {total:.2f} s")
     for pipeline in pipelines:
         is_measured = pipeline.engine == "data"
         figure = f"{pipeline.waited:.2f} s" if is_measured else "not measured: it is a real queue"
-        _report.say(f"  {pipeline.location}: queue '{pipeline.queue}': {figure}")
+        logger.info(f"  {pipeline.location}: queue '{pipeline.queue}': {figure}")
