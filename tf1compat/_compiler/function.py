@@ -11,7 +11,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _tensorflow
-from tf1compat._compiler import ops
+from tf1compat._compiler import failures, ops
 
 # Set on a placeholder that stands for a tensor of the script's graph; the value is its name.
 CAPTURE = "_tf1compat_capture"
@@ -32,12 +32,14 @@ class Function:
         outputs: The results.
         effects: Ops that must run as well, such as assertions.
         done: Ops that have run already, so that a control edge from them means nothing.
+        takes_chunks: Whether every argument has a first axis for the same rows.
     """
 
     inputs: tuple[tf.Tensor, ...]
     outputs: tuple[tf.Tensor, ...]
     effects: tuple[tf.Operation, ...] = ()
     done: Collection[tf.Operation] = frozenset()
+    takes_chunks: bool = False
 
     @classmethod
     def trace(cls, body: Callable[..., Iterable[tf.Tensor]], specs: Specs) -> Function:
@@ -93,6 +95,11 @@ class Function:
         return any(map(ops.is_seeded, self.ops)) or any(
             key in node.attr and node.attr[key].i for node in inner for key in ("seed", "seed2")
         )
+
+    @functools.cached_property
+    def may_fail(self) -> bool:
+        """False only if no arguments of its static shapes and dtypes can make it raise an error."""
+        return failures.may_fail(self.ops, self.inputs if self.takes_chunks else self.inputs[:1])
 
     @functools.cached_property
     def captures(self) -> dict[str, tf.Operation]:

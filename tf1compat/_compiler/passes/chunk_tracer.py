@@ -55,7 +55,7 @@ class ChunkTracer:
             except NoVectorForm:
                 return None
             asserts = [op for op in inputs[0].graph.get_operations() if op.type == "Assert"]
-        return None if self.stuck else Function(inputs, outputs, tuple(asserts))
+        return None if self.stuck else Function(inputs, outputs, tuple(asserts), takes_chunks=True)
 
     def _unknown(self, tensor: tf.Tensor) -> Stacked | Padded:
         """Stands in for a tensor that is computed per row."""
