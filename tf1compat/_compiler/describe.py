@@ -57,7 +57,7 @@ def _detail(stage: Plan) -> str:
         case plan.Shuffle():
             return _words(f"pool of {stage.pool}", stage.seeds and "seeded")
         case plan.ShuffleChunks():
-            return f"pool of {stage.minimum} or more"
+            return _words(f"pool of {stage.sizes.capacity}", stage.seeds and "seeded")
         case plan.Prefetch():
             return f"{stage.size} ahead"
         case plan.Shared():

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _tensorflow
-from tf1compat._compiler import plan
+from tf1compat import _settings, _tensorflow
+from tf1compat._compiler import plan, shapes
 from tf1compat._compiler.function import Specs
 from tf1compat._compiler.plan import Plan
-from tf1compat.data import _batching, _producers, _shuffling
+from tf1compat.data import _batching, _grouping, _producers, _shuffling, _shuffling_format1
 from tf1compat.data._arguments import as_written
 from tf1compat.data._producers import FOREVER
 
@@ -123,7 +123,7 @@ class Lowering:
         rows = self.lower(stage.input)
         if stage.size == 1:
             return _tensorflow.map_dataset(rows, lambda *row: tuple(part[None] for part in row))
-        return _batching.dequeue_many(rows, stage.size, stage.pad, stage.partial)
+        return _grouping.dequeue_many(rows, stage.size, stage.pad, stage.partial)
 
     def _rebatch(self, stage: plan.Rebatch) -> Dataset:
         chunks = self.lower(stage.input)
@@ -143,16 +143,22 @@ class Lowering:
 
     def _shuffle(self, stage: plan.Shuffle) -> Dataset:
         rows = self.lower(stage.input)
-        if stage.seeds is None:
-            return rows.shuffle(stage.pool, self.entropy())
-        is_short = None
+        entropy, is_short = None if stage.seeds else self.entropy(), None
         if stage.counted:
             head = _Unobserved(self).lower(stage.counted).take(stage.minimum + 1)
             is_short = head.reduce(0, as_written(lambda count, _: count + 1)) <= stage.minimum
-        return _shuffling.shuffle_seeded(rows, stage.pool, stage.seeds, is_short)
+        if _settings.current().position_format == 1:
+            return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
+        row_bytes, ahead = shapes.known_bytes(stage.input), not plan.shows_read_ahead(stage.input)
+        return _shuffling.shuffle_rows(
+            rows, stage.sizes, stage.seeds, entropy, is_short, row_bytes, ahead
+        )
 
     def _shufflechunks(self, stage: plan.ShuffleChunks) -> Dataset:
-        return _shuffling.shuffle_chunks(self.lower(stage.input), stage.minimum, self.entropy())
+        chunks = self.lower(stage.input)
+        if _settings.current().position_format == 1:
+            return _shuffling_format1.shuffle_chunks(chunks, stage.sizes.capacity, self.entropy())
+        return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())
 
     def _prefetch(self, stage: plan.Prefetch) -> Dataset:
         return _batching.prefetch_queue(self.lower(stage.input), stage.size)

@@ -10,6 +10,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler import ops
 from tf1compat._compiler.function import Function, Specs
 from tf1compat.data._arguments import Seeds
+from tf1compat.data._pool import Pool
 from tf1compat.data._readers import Reader
 
 
@@ -192,9 +193,11 @@ class Bucket(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Shuffle(Unary):
-    """A RandomShuffleQueue with a pool of fixed size.
+    """A RandomShuffleQueue of single rows.
 
     Attributes:
+        pool: The most rows that it holds.
+        batch: The most rows that one dequeue takes.
         counted: A cheap stream with as many elements as the input, if that may end early enough
             for TF1's seeded order to be exact.
     """
@@ -204,13 +207,20 @@ class Shuffle(Unary):
     capacity: int
     seeds: Seeds | None
     counted: Plan | None = None
+    batch: int = 1
+
+    @property
+    def sizes(self) -> Pool:
+        """The sizes, as the building blocks take them."""
+        return Pool(self.pool, self.minimum, self.batch)
 
 
 @dataclass(frozen=True, eq=False)
 class ShuffleChunks(Unary):
     """A RandomShuffleQueue that takes in and lets out a chunk of rows at a time."""
 
-    minimum: int
+    sizes: Pool
+    seeds: Seeds | None = None
 
     @property
     def specs(self) -> Specs:

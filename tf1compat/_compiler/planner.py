@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import data
+from tf1compat import _settings, data
 from tf1compat._compiler import ops, plan, shapes, takers
 from tf1compat._compiler.function import Function
 from tf1compat._compiler.lift import lift
@@ -20,8 +20,8 @@ from tf1compat._compiler.simplify import simplify
 from tf1compat._compiler.stages import Stage
 from tf1compat._compiler.twins import merge_twins
 from tf1compat._reasons import Unsupported
+from tf1compat.data import _shuffling_format1
 from tf1compat.data._readers import BlockReader, Reader
-from tf1compat.data._shuffling import pool_size
 
 _MOST_PREFETCHED = 16
 
@@ -79,7 +79,7 @@ class Planner:
             is_top = any(map(self._is_bucket, _dequeued_queues(stages)))
             rows = self._buckets(stages) if is_top else self.rows_of(*stages)
             is_shuffled = ops.kind(queue) == "RandomShuffleQueue"
-            self._rows[queue] = _shuffle(queue, rows) if is_shuffled else rows
+            self._rows[queue] = _shuffle(queue, rows, self._frozen) if is_shuffled else rows
         return self._rows[queue]
 
     def rows_of(self, *stages: Stage) -> Plan:
@@ -227,15 +227,17 @@ def _is_worth_a_thread(rows: Plan) -> bool:
     )
 
 
-def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
+def _shuffle(queue: tf.Operation, rows: Plan, frozen: bool) -> Plan:
     minimum, capacity = queue.get_attr("min_after_dequeue"), capacity_of(queue)
-    pool = pool_size(capacity, minimum, max(takers.dequeue_sizes(queue), default=1))
-    if plan.has_python_source(rows):
+    batch = max(takers.dequeue_sizes(queue), default=1)
+    is_format1 = _settings.current().position_format == 1
+    pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1 else capacity
+    if plan.has_python_source(rows) and (is_format1 or not frozen):
         pool = minimum + 1  # More rows may come only after the script has had a batch.
     seeds = queue.get_attr("seed"), queue.get_attr("seed2")
     if not any(seeds):
-        return plan.Shuffle(queue, rows, pool, minimum, capacity, None)
-    return plan.Shuffle(queue, rows, pool, minimum, capacity, seeds, _counted(rows))
+        return plan.Shuffle(queue, rows, pool, minimum, capacity, None, batch=batch)
+    return plan.Shuffle(queue, rows, pool, minimum, capacity, seeds, _counted(rows), batch)
 
 
 def _counted(rows: Plan) -> Plan | None:

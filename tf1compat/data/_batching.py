@@ -7,7 +7,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat.data._arguments import as_written, check_dataset, check_positive
+from tf1compat.data._arguments import as_written, check_dataset, check_positive, seeds_for
+from tf1compat.data._grouping import dequeue_many, is_sparse
 from tf1compat.data._shuffling import shuffle_for_batches
 
 
@@ -58,7 +59,7 @@ def shuffle_batch(
     check_positive("batch_size", batch_size)
     rows = _rows_of(dataset, enqueue_many, shapes, dynamic_pad=False)
     return batch(
-        shuffle_for_batches(rows, capacity, min_after_dequeue, seed, batch_size),
+        shuffle_for_batches(rows, capacity, min_after_dequeue, seeds_for(seed), batch_size),
         batch_size,
         num_threads,
         capacity=min(capacity - min_after_dequeue, 2 * batch_size),
@@ -103,24 +104,6 @@ def join(datasets: Sequence[tf.data.Dataset]) -> tf.data.Dataset:
     return tf.data.Dataset.choose_from_datasets(list(datasets), turns, stop_on_empty_dataset=False)
 
 
-def dequeue_many(
-    rows: tf.data.Dataset, size: Any, pad: bool, allow_smaller: bool, threads: int = 1
-) -> tf.data.Dataset:
-    """What repeated `dequeue_many` calls return, or with `allow_smaller`, `dequeue_up_to`."""
-    specs = tf.nest.flatten(rows.element_spec)
-    if not pad or all(_is_sparse(spec) or spec.shape.is_fully_defined() for spec in specs):
-        return rows.batch(size, not allow_smaller, threads if threads > 1 else None)
-    if not any(map(_is_sparse, specs)):
-        return rows.padded_batch(size, drop_remainder=not allow_smaller)
-
-    # `padded_batch` refuses SparseTensors, so each component is batched on its own.
-    def batch_window(*windows: Any) -> tf.data.Dataset:
-        parts = [dequeue_many(w, size, pad, allow_smaller) for w in tf.nest.flatten(windows)]
-        return tf.data.Dataset.zip(tf.nest.pack_sequence_as(rows.element_spec, parts))
-
-    return rows.window(size).flat_map(as_written(batch_window))
-
-
 def bucket(
     rows: tf.data.Dataset,
     which_bucket: Callable[..., tf.Tensor],
@@ -149,7 +132,7 @@ def _rows_of(
         rows = _with_shapes(rows, shapes)
     for spec in tf.nest.flatten(rows.element_spec):
         known = spec.shape.rank is not None if dynamic_pad else spec.shape.is_fully_defined()
-        if not (known or _is_sparse(spec)):
+        if not (known or is_sparse(spec)):
             raise ValueError(
                 f"Rows of shape {spec.shape} cannot be batched. Pass `shapes`, or use "
                 "tf.ensure_shape; for axes that vary, pass dynamic_pad=True to `batch`."
@@ -170,7 +153,3 @@ def _with_shapes(rows: tf.data.Dataset, shapes: Sequence[Any]) -> tf.data.Datase
         return tf.nest.pack_sequence_as(rows.element_spec, parts)
 
     return rows.map(as_written(check))
-
-
-def _is_sparse(spec: tf.TypeSpec) -> bool:
-    return isinstance(spec, tf.SparseTensorSpec)

@@ -10,7 +10,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat.data._arguments import Seeds, as_written, check_positive, seeds_for
 
 FOREVER = 2**62
-_PHILOX = 1
+PHILOX = 1
 
 
 def input_producer(
@@ -123,7 +123,7 @@ def permute(rows: tf.Tensor, seeds: Sequence[Any], call: Any) -> tf.Tensor:
     steps_per_call = (tf.shape(rows, tf.int64)[0] + 2) // 4
     key, high = (tf.cast(tf.convert_to_tensor(seed, tf.int64), tf.uint64) for seed in seeds)
     counter = tf.stack([tf.cast(call * steps_per_call, tf.uint64), high])
-    shuffled = tf.raw_ops.StatelessShuffle(value=rows, key=[key], counter=counter, alg=_PHILOX)
+    shuffled = tf.raw_ops.StatelessShuffle(value=rows, key=[key], counter=counter, alg=PHILOX)
     shuffled.set_shape(rows.shape)
     return shuffled
 

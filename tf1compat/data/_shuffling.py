@@ -1,4 +1,4 @@
-"""TF1's RandomShuffleQueue: each row leaves from a random slot of a pool."""
+"""TF1's RandomShuffleQueue, as it mixes behind a model that is slower than its input."""
 
 from __future__ import annotations
 
@@ -6,121 +6,112 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tensorflow import functional_cond
-from tf1compat.data._arguments import Seeds, as_written, check_dataset, seeds_for
-from tf1compat.data._producers import draws, permute
+from tf1compat import _settings
+from tf1compat.data import _grouping, _shuffling_format1
+from tf1compat.data._arguments import Seeds, check_dataset, seeds_for
+from tf1compat.data._exact_order import exact_if_short
+from tf1compat.data._pool import Pool, mix_chunks, mix_rows
+from tf1compat.data._producers import draws
 
-_MOST_SPARE_ROWS = 256
+# A pool is filled at once if that takes only so many rows or batches, or such a part of its
+# minimum, more than the first batch needs anyway.
+_FEW_ROWS = 128
+_FEW_BATCHES = 4
+_PART_OF_MINIMUM = 0.25
 
 
 def shuffle_queue(
     dataset: tf.data.Dataset, capacity: int, min_after_dequeue: int, seed: int | None = None
 ) -> tf.data.Dataset:
-    """The rows of `dataset` in the order that a RandomShuffleQueue could give.
+    """The rows of `dataset`, mixed as by a full RandomShuffleQueue.
 
     Args:
         dataset: The rows to enqueue.
-        capacity: The pool never holds more rows than this.
+        capacity: The pool grows to this many rows, while the first ones are already leaving.
         min_after_dequeue: The pool never holds fewer, until the input ends.
         seed: Gives one fixed order. It is TF1's very order if the dataset knows its length, and
             that is at most `min_after_dequeue`; beyond that, TF1's order depended on timing.
+
+    Returns:
+        The same rows. None leaves `capacity` or more places early.
     """
-    return shuffle_for_batches(dataset, capacity, min_after_dequeue, seed, batch_size=1)
+    return shuffle_for_batches(dataset, capacity, min_after_dequeue, seeds_for(seed), batch_size=1)
 
 
 def shuffle_for_batches(
-    dataset: tf.data.Dataset, capacity: int, minimum: int, seed: int | None, batch_size: int
+    dataset: tf.data.Dataset, capacity: int, minimum: int, seeds: Seeds | None, batch_size: int
 ) -> tf.data.Dataset:
-    """`shuffle_queue`, with room in the pool for a whole batch above the minimum."""
+    """`shuffle_queue`, which lets a whole batch out before its pool starts to grow."""
     check_dataset("dataset", dataset)
     if not 0 <= minimum < capacity:
         raise ValueError(
             f"min_after_dequeue must be >= 0 and below capacity {capacity}, not {minimum}"
         )
-    pool, seeds = pool_size(capacity, minimum, batch_size), seeds_for(seed)
-    if seeds is None:
-        return dataset.shuffle(pool)
     length = dataset.cardinality()
-    return shuffle_seeded(dataset, pool, seeds, (length >= 0) & (length <= minimum))
+    is_short = (length >= 0) & (length <= minimum)
+    if _settings.current().position_format == 1:
+        size = _shuffling_format1.pool_size(capacity, minimum, batch_size)
+        return _shuffling_format1.shuffle_rows(dataset, size, seeds, None, is_short)
+    pool = Pool(int(capacity), int(minimum), int(batch_size))
+    return shuffle_rows(dataset, pool, seeds, is_short=is_short)
 
 
-def pool_size(capacity: int, minimum: int, batch_size: int) -> int:
-    """A fixed size within the range that TF1's pool moved in.
-
-    It stays near the minimum, because a pool is filled before its first row leaves.
-    """
-    spare = max(batch_size, min((capacity - minimum + 1) // 2, _MOST_SPARE_ROWS))
-    return min(minimum + spare, capacity)
-
-
-def shuffle_seeded(
-    rows: tf.data.Dataset, pool: int, seeds: Seeds, is_short: tf.Tensor | None
+def shuffle_rows(
+    rows: tf.data.Dataset,
+    pool: Pool,
+    seeds: Seeds | None,
+    entropy: Any = None,
+    is_short: tf.Tensor | None = None,
+    row_bytes: int | None = None,
+    ahead: bool = True,
 ) -> tf.data.Dataset:
-    """One fixed order. `is_short` tells whether the input ends before a first row may leave."""
-    pooled = rows.shuffle(pool, hash(seeds) % 2**31, reshuffle_each_iteration=False)
-    dense = all(isinstance(spec, tf.TensorSpec) for spec in tf.nest.flatten(rows.element_spec))
-    if is_short is None or not dense:
-        return pooled
-    if tf.executing_eagerly():
-        return _drain(rows, pool, seeds) if is_short else pooled
-    choices = [tf.data.experimental.to_variant(d) for d in (_drain(rows, pool, seeds), pooled)]
-    variant = functional_cond(is_short, lambda: choices[0], lambda: choices[1])
-    return tf.data.experimental.from_variant(variant, rows.element_spec)
+    """Shuffles elements of any kind. It loses none of them when the input raises.
 
-
-def _drain(rows: tf.data.Dataset, pool: int, seeds: Seeds) -> tf.data.Dataset:
-    """Empties a closed queue as TF1 does: take a random slot, and move the last row into it."""
-    specs = rows.element_spec
-
-    def box(*row: Any) -> tuple[tf.Tensor, ...]:
-        return tuple(tf.io.serialize_tensor(part) for part in tf.nest.flatten(row))
-
-    def unbox(*boxes: tf.Tensor) -> Any:
-        parts = [
-            tf.ensure_shape(tf.io.parse_tensor(boxed, spec.dtype), spec.shape)
-            for boxed, spec in zip(boxes, tf.nest.flatten(specs), strict=True)
-        ]
-        return tf.nest.pack_sequence_as(specs, parts)
-
-    def take_slot(state: Any, draw: tf.Tensor) -> Any:
-        slots, size = state
-        slot = draw % size
-        # The taken row goes to the vacated end, so the order builds up there, backwards.
-        pair = tf.stack([slot, size - 1])
-        swapped = tf.gather(slots, pair[::-1])
-        return tf.tensor_scatter_nd_update(slots, pair[:, None], swapped), size - 1
-
-    def reorder(*boxes: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        size = tf.size(boxes[0], tf.int64)
-        variant = tf.raw_ops.RandomDataset(
-            seed=seeds[0], seed2=seeds[1], output_types=[tf.int64], output_shapes=[[]]
-        )
-        numbers = tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.int64))
-        order, _ = numbers.take(size).reduce((tf.range(size), size), as_written(take_slot))
-        return tuple(tf.gather(boxed, order[::-1]) for boxed in boxes)
-
-    everything = rows.map(as_written(box)).batch(pool)
-    return everything.map(as_written(reorder)).unbatch().map(as_written(unbox))
-
-
-def shuffle_chunks(chunks: tf.data.Dataset, minimum: int, entropy: int | None) -> tf.data.Dataset:
-    """A shuffle queue that takes a whole chunk of rows in, then lets out all above `minimum`.
-
-    The elements are tuples of tensors whose rows have fixed shapes.
+    Args:
+        rows: The elements.
+        pool: The queue's sizes.
+        seeds: Give one fixed order.
+        entropy: Without `seeds`, what each iterator's new order is drawn from.
+        is_short: Whether the input ends before a first row may leave.
+        row_bytes: The size of a typical row that holds strings, if it is known.
+        ahead: Whether a thread may read the input ahead of the consumer.
     """
-    empty = tuple(
-        tf.zeros([0, *spec.shape.as_list()[1:]], spec.dtype) for spec in chunks.element_spec
-    )
+    if grows(pool):
+        mixed = mix_rows(rows, pool, _keys(seeds, entropy), row_bytes, ahead)
+    elif seeds is None:
+        mixed = rows.shuffle(pool.capacity, entropy)
+    else:
+        mixed = rows.shuffle(pool.capacity, _key(seeds), reshuffle_each_iteration=False)
+    if seeds is None:
+        return mixed
 
-    def exchange(pool: Any, element: Any) -> Any:
-        (chunk, kept), draw = element
-        pool = [tf.concat(pair, 0) for pair in zip(pool, chunk, strict=True)]
-        order = permute(tf.range(tf.shape(pool[0])[0]), (draw, 0), 0)
-        return tuple(
-            tuple(tf.gather(part, indices) for part in pool)
-            for indices in (order[:kept], order[kept:])
-        )
+    def collect(boxes: tf.data.Dataset) -> tf.data.Dataset:
+        return _grouping.batch(boxes, pool.minimum + 1, pad=False, allow_smaller=True)
 
-    filling = tf.data.Dataset.zip((chunks, tf.data.Dataset.from_tensors(minimum).repeat()))
-    steps = filling.concatenate(tf.data.Dataset.from_tensors((empty, 0)))
-    return tf.data.Dataset.zip((steps, draws(entropy))).scan(empty, as_written(exchange))
+    return exact_if_short(rows, seeds, is_short, collect, mixed)
+
+
+def shuffle_chunks(
+    chunks: tf.data.Dataset, pool: Pool, seeds: Seeds | None, entropy: Any = None
+) -> tf.data.Dataset:
+    """`shuffle_rows` from chunks to chunks: tuples of tensors with small rows of static shapes.
+
+    If the pool `grows`, seeds give the same order as they do there.
+    """
+    return mix_chunks(chunks, pool, _keys(seeds, entropy))
+
+
+def grows(pool: Pool) -> bool:
+    """Whether rows leave before the pool is full, because filling it would delay them."""
+    slight = max(_FEW_ROWS, _FEW_BATCHES * pool.batch, _PART_OF_MINIMUM * pool.minimum)
+    return pool.capacity - pool.minimum > slight
+
+
+def _key(seeds: Seeds) -> int:
+    return hash(seeds) % 2**31
+
+
+def _keys(seeds: Seeds | None, entropy: Any) -> tf.data.Dataset:
+    if seeds is None:
+        return draws(entropy)
+    return tf.data.Dataset.from_tensors(tf.constant(_key(seeds), tf.int64)).repeat()

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+from tf1compat import _settings
 from tf1compat._compiler import plan, shapes
 from tf1compat._compiler.plan import Plan
-
-# A step of `ShuffleChunks` copies the whole pool, which pays only for small rows and large steps.
-_LARGEST_ROW_BYTES = 1024
-_MOST_COPIES_PER_ROW = 16
-_SMALLEST_STEP = 16
+from tf1compat.data import _grouping, _shuffling, _shuffling_format1
 
 
 def keep_chunks(pipeline: Plan) -> Plan:
-    """See the module's docstring."""
+    """Replaces each batch or shuffle of an unbatched stream by its form for whole chunks."""
     return plan.bottom_up(pipeline, _join_up)
 
 
@@ -21,16 +18,23 @@ def _join_up(stage: Plan) -> Plan:
         case plan.Batch(input=plan.Unbatch(input=chunks) as rows) if stage.size > 1:
             if shapes.are_static(rows.specs):
                 return plan.Rebatch(stage.origin, chunks, stage.size, stage.partial)
-        # A seed fixes one order, which must not depend on this pass.
-        case plan.Shuffle(input=plan.Unbatch(input=chunks) as rows, seeds=None):
-            step = min(stage.capacity - stage.pool, stage.pool)
-            if (
-                step >= max(_SMALLEST_STEP, stage.pool // _MOST_COPIES_PER_ROW)
-                and shapes.are_static(rows.specs)
-                and (shapes.known_bytes(rows) or float("inf")) <= _LARGEST_ROW_BYTES
-                and not plan.shows_read_ahead(rows)
-            ):
-                steps = plan.Rebatch(stage.origin, chunks, step, partial=True)
-                mixed = plan.ShuffleChunks(stage.origin, steps, stage.pool)
+        case plan.Shuffle(input=plan.Unbatch(input=chunks) as rows):
+            can_chunk = shapes.are_static(rows.specs) and not plan.shows_read_ahead(rows)
+            if can_chunk and (steps := _chunks_to_shuffle(stage, chunks)):
+                mixed = plan.ShuffleChunks(stage.origin, steps, stage.sizes, stage.seeds)
                 return plan.Unbatch(stage.origin, mixed)
     return stage
+
+
+def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan) -> Plan | None:
+    """The input for `ShuffleChunks`, or None if the rows have to be shuffled one by one."""
+    row_bytes = shapes.known_bytes(stage.input)
+    if _settings.current().position_format == 1:
+        size = _shuffling_format1.chunk_size(stage.capacity, stage.pool, row_bytes)
+        return plan.Rebatch(stage.origin, chunks, size, True) if size and not stage.seeds else None
+    # A seed fixes one order, which must not depend on this pass.
+    if stage.seeds and (stage.counted or not _shuffling.grows(stage.sizes)):
+        return None
+    length = chunks.specs[0].shape.as_list()[0]
+    is_long = length is None or length >= _grouping.SMALLEST_CHUNK
+    return chunks if is_long and stage.sizes.can_copy(row_bytes) else None
