@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import os
-import re
+import runpy
+import sys
 from typing import Any
 
 # Frames in these packages build ops on the user's behalf.
-_LIBRARY = re.compile(r"[/\\](tensorflow|tensorflow_estimator|tf_slim|tf_keras|keras)[/\\]")
-_HERE = os.path.dirname(os.path.abspath(__file__))
-_OURS = (_HERE + os.sep, os.path.join(os.path.dirname(_HERE), "shims") + os.sep)
+_LIBRARIES = (
+    "keras",
+    "tensorflow",
+    "tensorflow_estimator",
+    "tf1compat",
+    "tf1compat.shims",
+    "tf_keras",
+    "tf_slim",
+)
 
 # Identifier: what to do about it. The identifiers are stable; docs/pipelines.md lists them.
 REMEDIES = {
@@ -76,9 +84,15 @@ class Unsupported(Exception):
 
 def location_of(op: Any) -> str:
     """The innermost line of the user's own code that led to building the op, as "file:line"."""
+    library = _library_paths()
     for frame in reversed(list(op.traceback or ())):
-        path = frame.filename
-        is_library = path.startswith((*_OURS, "<frozen")) or _LIBRARY.search(path)
-        if not is_library and os.path.basename(path) not in ("contextlib.py", "runpy.py"):
-            return f"{path.removeprefix(os.getcwd() + os.sep)}:{frame.lineno}"
+        if not frame.filename.startswith(library):
+            return f"{frame.filename.removeprefix(os.getcwd() + os.sep)}:{frame.lineno}"
     return "<unknown>"
+
+
+def _library_paths() -> tuple[str, ...]:
+    """How the file names of library code begin. A folder's name alone does not make it one."""
+    files = [getattr(sys.modules.get(name), "__file__", None) for name in _LIBRARIES]
+    folders = [os.path.dirname(file) + os.sep for file in files if file]
+    return (*folders, contextlib.__file__, runpy.__file__, "<frozen")

@@ -34,6 +34,12 @@ def test_installed_libraries_are_not_translated():
     assert output("--python2", "train.py") == "2.5 0.5"
 
 
+def test_a_project_under_a_folder_called_site_packages_is_translated():
+    folder = "site-packages/project"
+    write({f"{folder}/train.py": "import model", f"{folder}/model.py": "print 5 / 2"})
+    assert output("--python2", f"{folder}/train.py") == "2"
+
+
 def test_a_package_imports_its_own_modules_first():
     write(
         {

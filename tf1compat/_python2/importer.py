@@ -46,8 +46,10 @@ class _Finder:
 
 
 def _is_users(file: Path) -> bool:
-    installed = {"site-packages", "dist-packages"}.intersection(file.parts)
-    return not installed and not file.is_relative_to(Path(os.__file__).parent)
+    """Whether the file lies outside the standard library and the folders of installed packages."""
+    folders = [Path(os.path.abspath(entry)) for entry in sys.path]
+    installed = [folder for folder in folders if folder.name in ("site-packages", "dist-packages")]
+    return not any(map(file.is_relative_to, [Path(os.__file__).parent, *installed]))
 
 
 def _translate(source: bytes, path: str) -> ast.Module | None:
