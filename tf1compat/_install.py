@@ -40,8 +40,10 @@ def install(
 
     shims.install()
 
+    from tf1compat import _old_meta_graphs
     from tf1compat._runtime import hooks
 
+    _old_meta_graphs.install()
     hooks.install()
     _installed = True
 

@@ -9,8 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -32,9 +31,18 @@ _NAMES = {
     "cluster": "tensorflow.python.grappler.cluster:Cluster",
     "device": "tensorflow.core.protobuf.device_properties_pb2:NamedDevice",
     "export": "tensorflow.python.framework.ops:Graph._as_graph_def",
-    "unfinalize": "tensorflow.python.framework.ops:Graph._unsafe_unfinalize",
+    "export_functions": "tensorflow.python.framework.ops:Graph._copy_functions_to_graph_def",
+    "add_function": "tensorflow.python.framework.ops:Graph._add_function",
+    "ops_by_id": "tensorflow.python.framework.ops:Graph._nodes_by_id",
+    "read_meta_graph": "tensorflow.python.framework.meta_graph:read_meta_graph_file",
+    "import_meta_graph": (
+        "tensorflow.python.framework.meta_graph:import_scoped_meta_graph_with_return_elements"
+    ),
+    "eager_context": "tensorflow.python.eager.context:context",
+    "add_eager_function": "tensorflow.python.eager.context:Context.add_function_def",
+    "get_eager_function": "tensorflow.python.eager.context:Context.get_function_def",
+    "list_eager_functions": "tensorflow.python.eager.context:Context.list_function_names",
 }
-HIDDEN_SCOPE = "tf1compat_datasets/"
 
 
 @functools.cache
@@ -124,52 +132,21 @@ def simplify(graph: tf.Graph, kept: Sequence[tf.Operation], optimizers: Sequence
     return _private("simplify")(config, meta_graph, verbose=False, cluster=cluster)
 
 
-class HiddenOps:
-    """Lets the layer build ops in a script's graph, and keeps them out of its exports.
-
-    Make it before other threads may export the graph, as a Supervisor's do.
-    """
-
-    def __init__(self, graph: tf.Graph) -> None:
-        self._graph, self._lock = graph, threading.RLock()
-        self._functions: set[str] | None = None
-        graph._as_graph_def = self._export
-
-    @contextlib.contextmanager
-    def building(self) -> Iterator[None]:
-        """Makes the graph the default, even if it is finalized."""
-        graph = self._graph
-        with self._lock, graph.as_default(), graph.control_dependencies(None), graph.device(None):
-            finalized, known = graph.finalized, set(graph._functions)
-            graph._unsafe_unfinalize()
-            try:
-                with graph.name_scope(HIDDEN_SCOPE):
-                    yield
-            finally:
-                self._functions = (self._functions or set()) | (set(graph._functions) - known)
-                if finalized:
-                    graph.finalize()
-
-    def _export(self, *args: Any, **kwargs: Any) -> tuple[Any, int]:
-        with self._lock:
-            graph_def, version = type(self._graph)._as_graph_def(self._graph, *args, **kwargs)
-            if (hidden := self._functions) is not None:
-                _remove(graph_def.node, lambda node: node.name.startswith(HIDDEN_SCOPE))
-                _remove(graph_def.library.function, lambda f: f.signature.name in hidden)
-        return graph_def, version
+def replace_meta_graph_importer(wrap: Callable[[Any], Any]) -> None:
+    """Wraps the function through which every import of a MetaGraphDef goes, if it is there."""
+    with contextlib.suppress(ImportError, AttributeError):  # `missing()` reports it.
+        stock = _private("import_meta_graph")
+        setattr(importlib.import_module(stock.__module__), stock.__name__, wrap(stock))
 
 
-def hidden_ops(graph: tf.Graph) -> HiddenOps:
-    """The graph's one `HiddenOps`."""
-    if not hasattr(graph, "_tf1compat_hidden"):
-        graph._tf1compat_hidden = HiddenOps(graph)
-    return graph._tf1compat_hidden
+def read_meta_graph(path: Any) -> tf.compat.v1.MetaGraphDef:
+    """The contents of a binary or text .meta file."""
+    return _private("read_meta_graph")(path)
 
 
-def _remove(messages: Any, is_unwanted: Callable[[Any], bool]) -> None:
-    for index in reversed(range(len(messages))):
-        if is_unwanted(messages[index]):
-            del messages[index]
+def eager_context() -> Any:
+    """The process's eager context, which this call does not start."""
+    return _private("eager_context")()
 
 
 # Sessions

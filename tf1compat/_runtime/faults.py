@@ -8,8 +8,9 @@ import re
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _tensorflow, data
+from tf1compat import data
 from tf1compat._compiler import ops
+from tf1compat._hidden_ops import HIDDEN_SCOPE
 from tf1compat._reasons import location_of
 from tf1compat.data._readers import Reader
 
@@ -27,7 +28,7 @@ _LONGEST_QUOTE = 80
 def failing_op(error: tf.errors.OpError, graph: tf.Graph) -> tf.Operation | None:
     """The script's op that a dataset's error came from. Its copies and rewrites keep its name."""
     for name in _NODE.findall(error.message):
-        if name.startswith(_tensorflow.HIDDEN_SCOPE):
+        if name.startswith(HIDDEN_SCOPE):
             continue
         parts = re.sub(r"^(\w*PartitionedCall(_\d+)?/)+", "", name).split("/")
         for length in range(len(parts), 0, -1):

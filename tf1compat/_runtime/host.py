@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _tensorflow
+from tf1compat import _session_config, _tensorflow
 from tf1compat._compiler import ops
 from tf1compat._runtime.program import TRAIL_LENGTH, Cursor, Program
 
@@ -18,9 +18,9 @@ from tf1compat._runtime.program import TRAIL_LENGTH, Cursor, Program
 _RELEASE_SECONDS = 1.0
 
 
-def private_session(graph: tf.Graph) -> Any:
+def private_session(graph: tf.Graph, script_config: Any = None) -> Any:
     """A Session for datasets, which leaves the accelerators to the script."""
-    config = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
+    config = _session_config.private_config(script_config or tf.compat.v1.ConfigProto())
     # The graph only makes datasets, and each of its ops runs once.
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     return tf.compat.v1.Session(graph=graph, config=config)
@@ -77,7 +77,8 @@ class Host:
                 self._first_counts[counter] = self._read_counter(counter)
             feeds[placeholder] = np.array(self._first_counts[counter], np.int64)
         if program.is_private:
-            self._own_session = private_session(program.graph)
+            config = _tensorflow.session_config(self._script_session())
+            self._own_session = private_session(program.graph, config)
         self._run(targets=program.initializers)
         self._feeds = {placeholder: _aligned(value) for placeholder, value in feeds.items()}
         if self._stopped:

@@ -13,6 +13,7 @@ from tf1compat import _tensorflow
 from tf1compat._compiler import ops, plan
 from tf1compat._compiler.lower import Dataset, Lowering, cores
 from tf1compat._compiler.plan import Plan
+from tf1compat._hidden_ops import hidden_ops
 from tf1compat.data._producers import FOREVER
 
 _SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
@@ -91,7 +92,7 @@ class Program(Lowering):
             with self.graph.as_default():
                 yield
         else:
-            with _tensorflow.hidden_ops(self.graph).building(), tf.device("/cpu:0"):
+            with hidden_ops(self.graph).building(), tf.device("/cpu:0"):
                 yield
 
     def _cursor(self, root: Plan) -> Cursor:

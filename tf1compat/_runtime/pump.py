@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _tensorflow
+from tf1compat._hidden_ops import hidden_ops
 from tf1compat._runtime.rows import Chunk
 
 
@@ -23,7 +24,7 @@ class Pump:
         enqueue_type, close_type = (
             getattr(tf.raw_ops, name + version) for name in ("QueueEnqueueMany", "QueueClose")
         )
-        with _tensorflow.hidden_ops(queue.graph).building(), tf.device(queue.device):
+        with hidden_ops(queue.graph).building(), tf.device(queue.device):
             chunk = [tf.compat.v1.placeholder(dtype) for dtype in dtypes]
             enqueue = enqueue_type(handle=handle, components=chunk)
             close = close_type(handle=handle, cancel_pending_enqueues=True)
@@ -38,7 +39,7 @@ class Pump:
         """Takes a real reader through the first records of a file, while the queue is empty."""
         handles = {"reader_handle": reader.outputs[0], "queue_handle": self._queue.outputs[0]}
         read_type = tf.raw_ops.ReaderReadV2 if reader.type.endswith("V2") else tf.raw_ops.ReaderRead
-        with _tensorflow.hidden_ops(reader.graph).building(), tf.device(reader.device):
+        with hidden_ops(reader.graph).building(), tf.device(reader.device):
             read = read_type(**handles).key.op
         self.enqueue([np.array([name], object)])
         skip = _tensorflow.raw_callable(self._session, targets=[read])

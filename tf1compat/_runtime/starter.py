@@ -9,9 +9,10 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _report, _settings, _tensorflow
+from tf1compat import _report, _session_config, _settings, _tensorflow
 from tf1compat._compiler import ops
 from tf1compat._compiler.network import Link, Network
+from tf1compat._hidden_ops import hidden_ops
 from tf1compat._reasons import Reason, Unsupported, location_of
 from tf1compat._runtime.compilation import Compilation, stock_entry
 from tf1compat._runtime.needs import Needs
@@ -46,7 +47,7 @@ class GraphNotes:
         """The graph's notes, which start empty."""
         if not hasattr(graph, "_tf1compat"):
             graph._tf1compat = cls()
-            _tensorflow.hidden_ops(graph)
+            hidden_ops(graph)
         return graph._tf1compat
 
     @property
@@ -104,6 +105,7 @@ def choose_engine(
             if obstacle := session_obstacle(session):
                 raise Unsupported(*obstacle, first)
             _check_unused(network, in_use)
+            _session_config.prepare_tracing(_tensorflow.session_config(session))
             has_accelerator = any(d.device_type != "CPU" for d in session.list_devices())
             return GraphNotes.of(session.graph).compile(network, has_accelerator)
         except Unsupported as error:
