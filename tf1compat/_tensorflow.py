@@ -9,9 +9,11 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow.compat.v2 as tf
 
 _NAMES = {
@@ -25,6 +27,8 @@ _NAMES = {
     "runner_loop": "tensorflow.python.training.queue_runner_impl:QueueRunner._run",
     "map": "tensorflow.python.data.ops.map_op:_MapDataset",
     "parallel_map": "tensorflow.python.data.ops.map_op:_ParallelMapDataset",
+    "tfrecords": "tensorflow.python.data.ops.readers:_TFRecordDataset",
+    "tfrecord_iterator": "tensorflow.python.lib.io._pywrap_record_io:RecordIterator",
     "cond": "tensorflow.python.ops.cond_v2:cond_v2",
     "kernels": "tensorflow.python.framework.kernels:get_registered_kernels_for_op",
     "simplify": "tensorflow.python.grappler.tf_optimizer:OptimizeGraph",
@@ -78,6 +82,30 @@ def map_dataset(
     if threads == 1:
         return _private("map")(dataset, function, **options)
     return _private("parallel_map")(dataset, function, threads, True, **options)
+
+
+def tfrecord_dataset(name: tf.Tensor, compression: str) -> tf.data.Dataset:
+    """`TFRecordDataset` of one file, without the function that the public class nests in it."""
+    return _private("tfrecords")(name, compression)
+
+
+def tfrecord_iterator(name: bytes, compression: str) -> Any:
+    """`tf_record_iterator`, without its warning that it is deprecated."""
+    return _private("tfrecord_iterator")(name, compression)
+
+
+def ticket_for(value: Any, registry: dict[int, Any]) -> np.ndarray:
+    """A py_func's result, under which `registry` holds the value for as long as the tensor lives.
+
+    TensorFlow keeps an aligned array instead of copying it. A GeneratorDataset could release the
+    value too, but it changes the settings of malloc, which slows the whole process.
+    """
+    memory = np.empty(16, np.int64)
+    ticket = memory[-memory.ctypes.data % 64 // 8 :][:1]
+    ticket[0] = key = id(ticket)
+    registry[key] = value
+    weakref.finalize(ticket, registry.pop, key).atexit = False
+    return ticket
 
 
 def functional_cond(

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _settings, _tensorflow
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import plan, reading, shapes
 from tf1compat._compiler.function import Specs
 from tf1compat._compiler.plan import Plan
 from tf1compat.data import _batching, _grouping, _producers, _shuffling, _shuffling_format1
@@ -31,6 +31,7 @@ class Lowering:
     """Lowers plans. A subclass says how its datasets reach the world around them."""
 
     keeps_one_order = False
+    runs_in_session = False
 
     def capture(self, name: str) -> tf.Tensor:
         """The value of a large constant, or the handle of a table or variable, of the script."""
@@ -75,19 +76,9 @@ class Lowering:
         return once.get_single_element()
 
     def _read(self, stage: plan.Read) -> Dataset:
-        def read(names: Dataset) -> Dataset:
-            if stage.up_to is None:
-                return stage.reader.read(names, keys=stage.keys)
-            if stage.up_to:
-                return stage.reader.read_up_to(names, stage.up_to, keys=stage.keys)
-            return stage.reader._blocks(names, stage.keys)  # type: ignore[attr-defined]
-
         names = self.file_names(stage, _only(self.lower(stage.input), 0))
-        if stage.readers == 1:
-            records = read(names)
-        else:
-            one_file = as_written(lambda name: read(Dataset.from_tensors(name)))
-            records = names.interleave(one_file, cycle_length=stage.readers)
+        read = reading.read_in_session if self.runs_in_session else reading.read_with_ops
+        records = read(stage, names)
         return records if stage.keys else _as_tuples(records)
 
     def file_names(self, stage: plan.Read, names: Dataset) -> Dataset:

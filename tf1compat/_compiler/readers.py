@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
+import contextlib
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat import data
 from tf1compat._compiler import ops
+from tf1compat._compiler.records import read_blocks
 from tf1compat._reasons import Unsupported
 from tf1compat.data._readers import Reader
-
-_SAMPLED_RECORDS = 8
 
 
 def reader_for(op: tf.Operation) -> Reader:
@@ -45,12 +44,8 @@ def typical_record_bytes(reader: Reader, path: bytes | None) -> int | None:
     if path is None:
         return None
     try:
-        if isinstance(reader, data.TFRecordReader):
-            records = tf.compat.v1.io.tf_record_iterator(path, reader.options)
-            sample = list(itertools.islice(records, _SAMPLED_RECORDS))
-        else:
-            with tf.io.gfile.GFile(path, "rb") as file:
-                sample = file.read(2**16).splitlines()
+        with contextlib.closing(read_blocks(reader, path)) as blocks:
+            _, sample = next(blocks, ((), []))
     except (tf.errors.OpError, UnicodeError):
         return None
     return sum(map(len, sample)) // len(sample) if sample else None

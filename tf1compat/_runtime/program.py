@@ -67,6 +67,8 @@ class Program(Lowering):
         trails: For a stage that opens files, how many inputs it has taken and the latest of them.
     """
 
+    runs_in_session = True
+
     def __init__(self, script: tf.Graph, plans: Mapping[Any, Plan]) -> None:
         functions = [f for root in plans.values() for f in plan.functions(root)]
         self.is_private = not any(function.kinds & _SESSION_STATE for function in functions)

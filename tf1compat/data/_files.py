@@ -30,14 +30,14 @@ def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset
             return tf.data.experimental.to_variant(blocks), tf.constant(1, tf.int64)
 
         def in_parts() -> tuple[tf.Tensor, tf.Tensor]:
-            size = _size_of(name)
+            size = size_of(name)
             full_blocks = (size - 1) // block_bytes
             body = full_blocks * block_bytes
-            blocks = _cut(name, block_bytes, footer=size - body)
-            blocks = blocks.concatenate(_cut(name, size - body, header=body))
+            blocks = cut(name, block_bytes, footer=size - body)
+            blocks = blocks.concatenate(cut(name, size - body, header=body))
             return tf.data.experimental.to_variant(blocks), full_blocks + 1
 
-        variant, count = functional_cond(_is_longer(name, block_bytes), in_parts, whole)
+        variant, count = functional_cond(is_longer(name, block_bytes), in_parts, whole)
         is_last = tf.data.Dataset.from_tensors(False).repeat(count - 1)
         return tf.data.Dataset.zip(
             (
@@ -50,7 +50,7 @@ def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset
     return filenames.flat_map(as_written(blocks_of))
 
 
-def _cut(name: tf.Tensor, length: Any, header: Any = 0, footer: Any = 0) -> tf.data.Dataset:
+def cut(name: tf.Tensor, length: Any, header: Any = 0, footer: Any = 0) -> tf.data.Dataset:
     variant = tf.raw_ops.FixedLengthRecordDatasetV2(
         filenames=name,
         header_bytes=header,
@@ -62,20 +62,20 @@ def _cut(name: tf.Tensor, length: Any, header: Any = 0, footer: Any = 0) -> tf.d
     return tf.data.experimental.from_variant(variant, _STRING)
 
 
-def _is_longer(name: tf.Tensor, size: Any) -> tf.Tensor:
+def is_longer(name: tf.Tensor, size: Any) -> tf.Tensor:
     """Whether a byte is left before a footer of `size` bytes. False if the file is unreadable."""
     no = tf.data.Dataset.from_tensors((False, ""))
     one_attempt = tf.data.Dataset.zip(
-        (tf.data.Dataset.from_tensors(True), _cut(name, 1, footer=size))
+        (tf.data.Dataset.from_tensors(True), cut(name, 1, footer=size))
     )
     return one_attempt.ignore_errors().concatenate(no).take(1).get_single_element()[0]
 
 
-def _size_of(name: tf.Tensor) -> tf.Tensor:
+def size_of(name: tf.Tensor) -> tf.Tensor:
     """The size of a file that is not empty, by bisection: TensorFlow has no op that tells it."""
 
     def settle_bit(below: tf.Tensor, bit: tf.Tensor) -> tf.Tensor:
-        return tf.where(_is_longer(name, below + bit), below + bit, below)
+        return tf.where(is_longer(name, below + bit), below + bit, below)
 
     bits = [2**power for power in reversed(range(_LARGEST_FILE_BITS))]
     dataset = tf.data.Dataset.from_tensor_slices(tf.constant(bits, tf.int64))

@@ -8,12 +8,12 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tensorflow import map_dataset
+from tf1compat._tensorflow import map_dataset, tfrecord_dataset
+from tf1compat.data import _files_format1
 from tf1compat.data._arguments import as_written, check_dataset, check_positive
 from tf1compat.data._files import BLOCK_BYTES, read_blocks
 
-_TFRECORD_FRAMING_BYTES = 16
-_TFRECORD_KEYS_AT_ONCE = 16
+TFRECORD_FRAMING_BYTES = 16
 
 
 class Reader(abc.ABC):
@@ -85,28 +85,32 @@ class TFRecordReader(Reader):
 
     def _records(self, name: tf.Tensor) -> tf.data.Dataset:
         compression = tf.io.TFRecordOptions.get_compression_type_string(self.options)
-        variant = tf.raw_ops.TFRecordDataset(
-            filenames=name, compression_type=compression, buffer_size=2**18
-        )
-        return tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.string))
+        return tfrecord_dataset(name, compression)
 
     def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
-        if keys:
-            return self._chunks(names, _TFRECORD_KEYS_AT_ONCE, keys).unbatch()
-        return names.flat_map(as_written(self._records))
+        if not keys:
+            return names.flat_map(as_written(self._records))
+        # A larger chunk would take its records with it on an error, and might be of any size.
+        size = _files_format1.TFRECORD_KEYS_AT_ONCE if _files_format1.is_wanted() else 1
+        return self._chunks(names, size, keys).unbatch()
+
+    def _batches(self, name: tf.Tensor, size: int) -> tf.data.Dataset:
+        records = self._records(name)
+        # TensorFlow mistypes this source, and logs an invalid graph if `batch` comes right after.
+        return (records if _files_format1.is_wanted() else records.take(-1)).batch(size)
 
     def _chunks(self, names: tf.data.Dataset, size: int, keys: bool) -> tf.data.Dataset:
         if not keys:
-            return names.flat_map(as_written(lambda name: self._records(name).batch(size)))
+            return names.flat_map(as_written(lambda name: self._batches(name, size)))
 
         def numbered(name: tf.Tensor) -> tf.data.Dataset:
-            chunks = self._records(name).batch(size).enumerate()
+            chunks = self._batches(name, size).enumerate()
             return tf.data.Dataset.zip((tf.data.Dataset.from_tensors(name).repeat(), chunks))
 
         def add_keys(offset: tf.Tensor, element: Any) -> Any:
             name, (number, records) = element
             offset = offset * tf.sign(number)
-            lengths = tf.cast(tf.strings.length(records), tf.int64) + _TFRECORD_FRAMING_BYTES
+            lengths = tf.cast(tf.strings.length(records), tf.int64) + TFRECORD_FRAMING_BYTES
             offsets = offset + tf.cumsum(lengths, exclusive=True)
             return offset + tf.reduce_sum(lengths), (_keys(name, offsets), records)
 
@@ -129,7 +133,10 @@ class BlockReader(Reader):
         if self._small_files:
             files = map_dataset(names, lambda name: (name, tf.io.read_file(name), True))
             return map_dataset(files, lambda *block: split(start, block)[1])
-        return read_blocks(names, size).scan(start, as_written(split))
+        blocks = (_files_format1.read_blocks if _files_format1.is_wanted() else read_blocks)(
+            names, size
+        )
+        return blocks.scan(start, as_written(split))
 
     def _blocks(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
         """Vectors of records, of whatever length a block holds."""

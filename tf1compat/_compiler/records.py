@@ -1,0 +1,195 @@
+"""Reads the records of a file from one open handle, in Python.
+
+No tf.data source reads raw bytes up to wherever a file ends by then. TF1's readers do, so they
+finish a file that has been replaced or deleted, and they see what is appended to it. And tf.data's
+sources go on after an error, which costs as much to prevent as reading a record does.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import itertools
+import os
+import stat
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _tensorflow, data
+from tf1compat.data._files import BLOCK_BYTES
+from tf1compat.data._readers import TFRECORD_FRAMING_BYTES, Reader
+
+# The positions that the records' keys give, and the records. There is at least one.
+Block = tuple[Iterable[int], list[bytes]]
+
+_MOST_TFRECORDS = 4096
+_SMALLEST_READ = 4096
+
+
+class ShorterThanHeader(Exception):
+    """The file ends inside its header, which TF1 takes for the end of the whole input."""
+
+
+def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
+    """The records of a file, about `BLOCK_BYTES` at a time. Closing the generator closes the file.
+
+    The end of the file is looked for only when the block after the last is asked for.
+
+    Raises:
+        tf.errors.OpError: The file cannot be read.
+        ShorterThanHeader: The file is too short for a fixed-length reader's header.
+    """
+    try:
+        if isinstance(reader, data.TFRecordReader):
+            yield from _tfrecords(name, reader)
+        elif isinstance(reader, data.IdentityReader):
+            yield (), [name]
+        else:
+            with _open(name) as file:
+                if isinstance(reader, data.TextLineReader):
+                    yield from _after_header(_lines(file), reader.skip_header_lines or 0)
+                elif isinstance(reader, data.FixedLengthRecordReader):
+                    yield from _fixed_length_records(file, reader)
+                else:
+                    yield (), [b"".join(iter(lambda: file.read(BLOCK_BYTES), b""))]
+    except UnicodeDecodeError:
+        # TensorFlow fails to raise an error that quotes a name which is not UTF-8.
+        raise tf.errors.NotFoundError(None, None, f"cannot read {name!r}") from None
+    except OSError as error:
+        raise tf.errors.UnknownError(None, None, f"{os.fsdecode(name)}; {error}") from None
+
+
+def as_vector(records: list[bytes]) -> np.ndarray:
+    """The records as TensorFlow holds a vector of strings."""
+    return np.array(records, dtype=object)
+
+
+def keys_of(name: bytes, positions: Iterable[int]) -> np.ndarray:
+    """The keys of the records at these positions of a file. With none, the key is the name."""
+    return as_vector([b"%s:%d" % (name, position) for position in positions] or [name])
+
+
+class _LocalFile(io.FileIO):
+    """A file without a buffer, which would remember an end that has moved since."""
+
+    def read(self, size: Any = -1) -> bytes:
+        # Reserving a whole block would take longer than reading a small file.
+        left = os.fstat(self.fileno()).st_size - self.tell()
+        return super().read(min(size, max(left, _SMALLEST_READ)))
+
+
+def _local_status(name: bytes) -> os.stat_result | None:
+    """The status of a regular local file. A pipe fails as in TF1, without a wait for its writer."""
+    try:
+        status = os.stat(name)
+    except (OSError, ValueError):
+        return None
+    if stat.S_ISFIFO(status.st_mode):
+        cause = f"{os.fsdecode(name)} is a pipe, and TensorFlow's readers need to seek"
+        raise tf.errors.InvalidArgumentError(None, None, cause)
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
+def _open(name: bytes) -> Any:
+    if _local_status(name):
+        with contextlib.suppress(OSError):
+            return _LocalFile(name)
+    # For anything else, TensorFlow knows the file system or has the error that TF1 raised.
+    return tf.io.gfile.GFile(name.decode(errors="replace"), "rb")
+
+
+def _tfrecords(name: bytes, reader: data.TFRecordReader) -> Iterator[Block]:
+    compression = tf.io.TFRecordOptions.get_compression_type_string(reader.options)
+    status, offset = _local_status(name), 0
+    file = _tensorflow.tfrecord_iterator(name, compression)
+    while True:
+        values, size, error = _some_tfrecords(file)
+        if values:
+            yield _offsets(offset, values), values
+            offset += size + TFRECORD_FRAMING_BYTES * len(values)
+        if size >= BLOCK_BYTES or len(values) == _MOST_TFRECORDS:
+            continue
+        # The iterator's buffer remembers where the file ended when it was filled.
+        before, status = status, _local_status(name)
+        if not compression and _has_grown(before, status):
+            file.close()
+            file.reopen()
+        elif error:
+            raise error
+        else:
+            return
+
+
+def _has_grown(before: os.stat_result | None, now: os.stat_result | None) -> bool:
+    return bool(before and now and os.path.samestat(before, now) and now.st_size > before.st_size)
+
+
+def _some_tfrecords(file: Iterator[bytes]) -> tuple[list[bytes], int, Exception | None]:
+    """The records of one block, their size, and the error that came after them."""
+    values, size = [], 0
+    try:
+        for value in itertools.islice(file, _MOST_TFRECORDS):
+            values.append(value)
+            size += len(value)
+            if size >= BLOCK_BYTES:
+                break
+    except tf.errors.OpError as error:
+        return values, size, error
+    return values, size, None
+
+
+def _offsets(offset: int, values: list[bytes]) -> Iterator[int]:
+    for value in values:
+        yield offset
+        offset += len(value) + TFRECORD_FRAMING_BYTES
+
+
+def _lines(file: Any) -> Iterator[list[bytes]]:
+    unfinished: list[bytes] = []
+    while block := file.read(BLOCK_BYTES):
+        unfinished.append(block)
+        if b"\n" in block:
+            text = b"".join(unfinished)
+            lines = (text.replace(b"\r\n", b"\n") if b"\r" in text else text).split(b"\n")
+            unfinished = [lines.pop()]
+            yield lines
+    if last := b"".join(unfinished).removesuffix(b"\r"):
+        yield [last]
+
+
+def _after_header(blocks: Iterable[list[bytes]], header_lines: int) -> Iterator[Block]:
+    seen = 0
+    for lines in blocks:
+        skipped = max(header_lines - seen, 0)
+        if skipped < len(lines):
+            yield range(seen + skipped + 1, seen + len(lines) + 1), lines[skipped:]
+        seen += len(lines)
+
+
+def _fixed_length_records(file: Any, reader: data.FixedLengthRecordReader) -> Iterator[Block]:
+    size, footer = reader.record_bytes, reader.footer_bytes or 0
+    hop = reader.hop_bytes or size
+    if not _skip(file, reader.header_bytes or 0):
+        raise ShorterThanHeader
+    # Overlapping records take more room than the bytes that they come from.
+    span = (max(BLOCK_BYTES // max(size, hop), 1) - 1) * hop + size + footer
+    unread, seen = b"", 0
+    while block := file.read(span - len(unread)):
+        unread += block
+        starts = range(0, len(unread) - size - footer + 1, hop)
+        if starts:
+            yield range(seen, seen + len(starts)), [unread[at : at + size] for at in starts]
+            seen, used = seen + len(starts), len(starts) * hop
+            if not _skip(file, used - len(unread)):
+                return
+            unread = unread[used:]
+
+
+def _skip(file: Any, count: int) -> bool:
+    """Reads past so many bytes. Returns whether the file had them."""
+    while count > 0 and (skipped := len(file.read(min(count, BLOCK_BYTES)))):
+        count -= skipped
+    return count <= 0
