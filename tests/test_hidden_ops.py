@@ -13,7 +13,7 @@ from tf1compat._hidden_ops import hidden_ops, is_hidden
 
 
 def rows():
-    """A pipeline that needs a variable and a table, and has control flow."""
+    """A pipeline that needs a variable, a table and a sparse map, and has control flow."""
     scale = tf.get_variable("scale", initializer=2.0)
     Path("words.txt").write_text("a\nb\n")
     words = tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1)
@@ -21,7 +21,8 @@ def rows():
     word = tf.train.string_input_producer(["a", "b"]).dequeue()
     number = tf.cast(table.lookup(word), tf.float32)
     number = tf.cond(number > 0, lambda: number * scale, lambda: number)
-    return tf.train.shuffle_batch([number], 2, 8, 2, shapes=[[]])
+    sparse = tf.SparseTensor([[0]], [number], [1])
+    return tf.train.shuffle_batch([number, sparse], 2, 8, 2)[0]
 
 
 def read(path, message=tf.MetaGraphDef):

@@ -91,3 +91,10 @@ def test_a_spawned_child_inherits_the_level():
     """
     launching.write({"script.py": script})
     assert launching.run("script.py").stderr == "tf1compat: hi\n"
+
+
+def test_the_pytest_option_shows_debug_lines():
+    source = "import logging\ndef test_old(): logging.getLogger('tf1compat').debug('detail')"
+    launching.write({"test_old.py": source})
+    process = launching.run("-m", "pytest", "-s", "--tf1compat-verbose", through=[sys.executable])
+    assert "tf1compat: detail\n" in process.stderr
