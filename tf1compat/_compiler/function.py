@@ -19,6 +19,9 @@ CAPTURE = "_tf1compat_capture"
 # Beyond this many ops, reworking a function would take longer than users wait for a first batch.
 MOST_OPS = 2000
 
+# These depend on more than their inputs, though TensorFlow does not call all of them stateful.
+_LOOK_OUTSIDE = ops.PYTHON | {"MatchingFiles", "ReadFile"}
+
 Specs = tuple[tf.TensorSpec, ...]
 Edit = Callable[[tf.Operation, Any], None]
 
@@ -198,6 +201,12 @@ def placeholders(specs: Specs) -> tuple[tf.Tensor, ...]:
 def specs_of(tensors: Iterable[tf.Tensor]) -> Specs:
     """The dtype and static shape of each tensor."""
     return tuple(tf.TensorSpec(tensor.shape, tensor.dtype.base_dtype) for tensor in tensors)
+
+
+def is_pure(op: tf.Operation) -> bool:
+    """Whether the op gives the same results for the same inputs, whenever it runs."""
+    inner = {node.op for function in called_functions([op]) for node in function.node_def}
+    return not (_tensorflow.is_stateful(op) or {op.type, *inner} & _LOOK_OUTSIDE)
 
 
 def called_functions(operations: Sequence[tf.Operation]) -> list[Any]:

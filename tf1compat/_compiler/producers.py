@@ -7,9 +7,8 @@ import glob
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _tensorflow
 from tf1compat._compiler import ops, plan
-from tf1compat._compiler.function import Function
+from tf1compat._compiler.function import Function, is_pure
 from tf1compat._compiler.stages import Stage
 
 
@@ -39,8 +38,7 @@ def as_producer(stage: Stage, stream: plan.Plan, function: Function) -> plan.Epo
 def _is_fixed(op: tf.Operation) -> bool:
     if op.type == "Placeholder":
         return op.outputs[0].dtype != tf.resource
-    changing = ops.PYTHON | {"MatchingFiles", "ReadFile"}
-    return op.type == "Assert" or not (_tensorflow.is_stateful(op) or ops.kind(op) in changing)
+    return op.type == "Assert" or is_pure(op)
 
 
 def listed_names(names: plan.Plan) -> list[bytes]:
