@@ -16,6 +16,16 @@ from tf1compat._tensorflow import functional_cond
 # differently. With this margin around the crop, its pixels are those of the whole picture.
 _MARGIN = 4
 _OPTIONS = ("channels", "fancy_upscaling", "dct_method")
+# A pattern for the bytes that follow each 0xFF. A window decode never reads the rest of the file,
+# so it would miss a truncation or a stray marker. It also smooths the blocks of an unfinished
+# progressive picture differently. A thumbnail's markers are held to the same rules, and bytes that
+# only look like a marker can at worst cause a whole decode.
+_ONE_WHOLE_SCAN = (
+    r"\xd8(?:"  # The start of a JPEG. DecodeJpeg takes other formats too.
+    r"[^\xda\xc2\xc3\xc5-\xc7\xc9-\xcb\xcd-\xcf]"  # No frame but a sequential Huffman one.
+    r"|\xda[\x00\xd0-\xd7]*\xd9"  # A scan has only data and restarts before the end marker.
+    r")*"
+)
 
 
 def fuse_jpeg_crop(pipeline: Plan) -> Plan:
@@ -70,13 +80,20 @@ def _fused(decode: tf.Operation, function: Function, depths: Any) -> dict[str, t
         pixels = tf.raw_ops.DecodeJpeg(contents=contents, **options)
         return tf.shape(pixels), pixels
 
-    # DecodeJpeg also takes PNGs, and rejects a truncated file that a partial decode would accept.
-    ends = tf.strings.substr(contents, [0, tf.nn.relu(tf.strings.length(contents) - 2)], [3, 2])
-    is_complete = tf.reduce_all(tf.equal(ends, [b"\xff\xd8\xff", b"\xff\xd9"]))
+    is_complete = _has_one_whole_scan(contents)
     shape, decoded = functional_cond(is_complete, header_only, whole)
     return {op.outputs[0].name: tf.cast(shape, op.outputs[0].dtype) for op in measures} | {
         crop.outputs[0].name: _crop(crop, contents, options, is_complete, shape, decoded)
     }
+
+
+def _has_one_whole_scan(contents: tf.Tensor) -> tf.Tensor:
+    """Whether a window of the file is sure to have the pixels and the errors of a whole decode."""
+    after_ff = tf.raw_ops.StringSplitV2(input=contents[None], sep=b"\xff").values
+    markers = tf.strings.reduce_join(tf.strings.substr(after_ff, 0, 1))
+    # Regular expressions work on UTF-8 only.
+    text = tf.strings.unicode_transcode(markers, "ISO-8859-1", "UTF-8")
+    return tf.strings.regex_full_match(text, _ONE_WHOLE_SCAN)
 
 
 def _crop(
