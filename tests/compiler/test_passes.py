@@ -66,6 +66,7 @@ ROW_FUNCTIONS = {
     "gather": lambda x, i: tf.gather(x, [2, 0], axis=1)[0] + tf.gather([5, 6, 7], i % 3),
     "one_hot": lambda x, i: tf.one_hot(x % 3, 3, axis=1),
     "strings": lambda x, i: tf.string_to_hash_bucket_fast(tf.as_string(x), 11),
+    "cast out of range": lambda x, i: tf.cast(tf.to_float(x[0, :3] * 90 - 400), tf.uint8),
     "uint16": lambda x, i: tf.stack([tf.cast(x[0], tf.uint16), tf.ones([4], tf.uint16)]),
     "cond": lambda x, i: tf.cond(i % 2 > 0, lambda: tf.reverse(x, [0]), lambda: x + 1),
 }

@@ -63,7 +63,14 @@ def _add_all(site: Site) -> list[Any]:
 
 def _reshape(site: Site) -> list[Any]:
     site.shape(site.op.inputs[0])
-    return [Stacked(tf.reshape(site.stacked(0), [site.rows, *site.shape(site.op.outputs[0])]))]
+    shape = site.shape(site.op.outputs[0])
+    if site.op.type == "Reshape" and tf.get_static_value(site.op.inputs[1]) is None:
+        # Shape inference works out one unknown length from the others. A row may ask for another.
+        asked = site.stacked(1)
+        is_right = tf.reduce_all(tf.equal(asked, shape) | tf.equal(asked, -1))
+        message = f"Input to reshape has shape {site.op.inputs[0].shape}, but the rows request"
+        tf.raw_ops.Assert(condition=is_right, data=[message, asked])
+    return [Stacked(tf.reshape(site.stacked(0), [site.rows, *shape]))]
 
 
 def _ensure_shape(site: Site) -> list[Any]:
@@ -164,6 +171,9 @@ def _first_input_only(site: Site) -> list[Any]:
 
 
 def _lookup(site: Site) -> list[Any]:
+    # A default for each of a row's keys would not fit the keys of a chunk.
+    keys, default = site.op.inputs[1:]
+    require(keys.shape.rank == 0 or default.shape.rank != site.op.outputs[0].shape.rank)
     return _all(site.apply(site.shared(0), site.stacked(1), site.shared(2)))
 
 

@@ -9,6 +9,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat import _tensorflow
 from tf1compat._compiler import ops
 from tf1compat._compiler.function import Function, placeholders, scratch_graph
+from tf1compat._compiler.passes.chunk_guards import guarded
 from tf1compat._compiler.passes.chunk_rules import HARMLESS, RULES
 from tf1compat._compiler.passes.chunk_values import (
     NoVectorForm,
@@ -93,7 +94,7 @@ class ChunkTracer:
             require(is_shared)
             return site.apply(*site.values)
         require(op.type in RULES)
-        results = RULES[op.type](site)
+        results = guarded(RULES[op.type], site)
         for tensor, value in zip(op.outputs, results, strict=True):
             if isinstance(value, Stacked) and op.type != "DecodeRaw":
                 value.tensor.set_shape([None, *site.shape(tensor)])
