@@ -9,11 +9,12 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import _tensorflow
 from tf1compat._compiler import ops
-from tf1compat._compiler.function import CAPTURE, Function, Specs, called_functions
+from tf1compat._compiler.function import CAPTURE, Function, Specs, called_functions, is_pure
+from tf1compat._compiler.simplify import folded, is_rounded
 from tf1compat._reasons import Unsupported
 
 # A fixed value with more elements is computed once and handed to the dataset. It is neither copied
-# into a function nor computed for each row.
+# into a function, unless float arithmetic needs it, nor computed for each row.
 _LARGEST_COPIED_CONSTANT = 4096
 
 # The stateful ops that behave inside a dataset as they do in a runner's thread.
@@ -29,6 +30,7 @@ _PORTABLE = (
     | {"Assert", "CheckNumerics", "ReadFile", "MatchingFiles", "Timestamp"}
     | {"If", "Case", "While", "StatefulPartitionedCall"}
 )
+_SHARE_MEMORY = {"ExpandDims", "Identity", "Reshape", "Squeeze", "StopGradient"} | ops.SWITCHES
 
 
 def lift(
@@ -53,16 +55,30 @@ def lift(
     region = Function(tuple(inputs), tuple(outputs), tuple(effects))
     _check(region.ops)
     captured = _large_fixed_values(region)
+    # The simplifier rearranges arithmetic only on constants that it can see.
+    operands = {tensor.name for op in filter(is_rounded, region.ops) for tensor in op.inputs}
+    constants = {tensor.name: folded(tensor) for tensor in captured if tensor.name in operands}
     captured += [op.outputs[0] for op in region.ops if _is_state(op, frozen)]
     closed = Function((*inputs, *captured), region.outputs, region.effects)
 
     def body(*arguments: tf.Tensor) -> list[tf.Tensor]:
-        stand_ins = map(_stand_in, captured)
+        stand_ins = [_stand_in(tensor, constants.get(tensor.name)) for tensor in captured]
         return (closed if captured else region).copy(
             [*arguments[: len(inputs)], *stand_ins], _pack_sparse if frozen else _name_resources
         )
 
     return Function.trace(body, specs)
+
+
+def check_enqueued(values: Sequence[tf.Tensor]) -> None:
+    """Refuses a row that shares memory with a ref variable, and so changes while in its queue."""
+    for value in values:
+        op = value.op
+        while op.type in _SHARE_MEMORY:
+            op = op.inputs[0].op
+        if ops.kind(op) == "Variable":
+            cause = f"its rows hold variable '{op.name}' itself, and change with it while they wait"
+            raise Unsupported("unsupported-op", cause, value.op)
 
 
 def _check(operations: Sequence[tf.Operation]) -> None:
@@ -110,9 +126,7 @@ def _large_fixed_values(region: Function) -> list[tf.Tensor]:
 
 def _is_foldable(op: tf.Operation) -> bool:
     has_handle = any(tensor.dtype in (tf.variant, tf.resource) for tensor in op.outputs)
-    return not (
-        has_handle or _tensorflow.is_stateful(op) or op.type in ops.CONTROL_FLOW | ops.PYTHON
-    )
+    return is_pure(op) and not has_handle and op.type not in ops.CONTROL_FLOW
 
 
 def _is_state(op: tf.Operation, frozen: bool) -> bool:
@@ -123,7 +137,9 @@ def _is_state(op: tf.Operation, frozen: bool) -> bool:
     return op.type == "VarHandleOp" or ops.kind(op) in ops.TABLES
 
 
-def _stand_in(tensor: tf.Tensor) -> tf.Tensor:
+def _stand_in(tensor: tf.Tensor, value: Any | None) -> tf.Tensor:
+    if value is not None:
+        return tf.constant(value, name=tensor.op.name)
     attributes = {
         "dtype": tf.compat.v1.AttrValue(type=tensor.dtype.base_dtype.as_datatype_enum),
         "shape": tf.compat.v1.AttrValue(shape=tensor.shape.as_proto()),

@@ -10,7 +10,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat import _settings, data
 from tf1compat._compiler import ops, plan, shapes, takers
 from tf1compat._compiler.function import Function
-from tf1compat._compiler.lift import lift
+from tf1compat._compiler.lift import check_enqueued, lift
 from tf1compat._compiler.network import Link, Network, capacity_of
 from tf1compat._compiler.plan import Plan
 from tf1compat._compiler.producers import as_producer, listed_names
@@ -100,6 +100,8 @@ class Planner:
         if len(streams) > 1:
             streams = [plan.Zip(stage.op, tuple(streams))]
         stream = streams[0] if streams else plan.Count(stage.op)
+        if not (stage.many or self._frozen):
+            check_enqueued(stage.values)
         lifted = lift(inputs, stream.specs, stage.results, stage.effects, self._frozen)
         if stage.threads == 1 or not lifted.calls_python or (self._frozen and stage.sources):
             return self._apply(stage, stream, lifted)

@@ -8,6 +8,8 @@ simplifier is applied to them here.
 
 from __future__ import annotations
 
+from typing import Any
+
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _tensorflow
@@ -15,6 +17,8 @@ from tf1compat._compiler import ops
 from tf1compat._compiler.function import MOST_OPS, Function, specs_of
 
 _ARITHMETIC = {"Add", "AddN", "Div", "Exp", "Log", "Mul", "Pow", "RealDiv", "Sub"}
+# Folding copies every constant that it needs, several times.
+_MOST_FOLDED_VALUES = 2**24
 _SIMPLIFIERS = ("pruning", "constfold", "common_subgraph_elimination", "arithmetic", "dependency")
 
 
@@ -35,9 +39,27 @@ def simplify(function: Function) -> Function:
     return simplified if specs_of(outputs) == function.specs else function
 
 
+def is_rounded(op: tf.Operation) -> bool:
+    """Whether the op is arithmetic that the simplifier may rearrange, changing last bits."""
+    return ops.kind(op) in _ARITHMETIC and op.outputs[0].dtype.is_floating
+
+
+def folded(tensor: tf.Tensor) -> Any | None:
+    """The array that a Session would put in place of a tensor made from constants, if any."""
+    source = Function((), (tensor,))
+    sizes = [t.shape.num_elements() or 0 for op in source.ops for t in op.outputs]
+    if max(sizes) > _MOST_FOLDED_VALUES:
+        return None
+    with tf.Graph().as_default() as graph:
+        result = tf.identity(source.copy([])[0], "tf1compat_output").op
+    nodes = {node.name: node for node in _tensorflow.simplify(graph, [result], ["constfold"]).node}
+    node = nodes[result.name]
+    node = nodes.get(node.input[0], node) if node.op == "Identity" else node
+    return tf.make_ndarray(node.attr["value"].tensor) if node.op == "Const" else None
+
+
 def _may_change(op: tf.Operation) -> bool:
-    is_rounded = ops.kind(op) in _ARITHMETIC and op.outputs[0].dtype.is_floating
-    return is_rounded or any(c.outputs and c.type != "Identity" for c in op.control_inputs)
+    return is_rounded(op) or any(c.outputs and c.type != "Identity" for c in op.control_inputs)
 
 
 def _unwrapped(result: tf.Operation) -> tf.Tensor:
