@@ -89,7 +89,7 @@ def _fused(decode: tf.Operation, function: Function, depths: Any) -> dict[str, t
 
 def _has_one_whole_scan(contents: tf.Tensor) -> tf.Tensor:
     """Whether a window of the file is sure to have the pixels and the errors of a whole decode."""
-    after_ff = tf.raw_ops.StringSplitV2(input=contents[None], sep=b"\xff").values
+    after_ff = tf.raw_ops.StringSplit(input=contents[None], delimiter=b"\xff").values
     markers = tf.strings.reduce_join(tf.strings.substr(after_ff, 0, 1))
     # Regular expressions work on UTF-8 only.
     text = tf.strings.unicode_transcode(markers, "ISO-8859-1", "UTF-8")
