@@ -86,7 +86,18 @@ def map_dataset(
 
 def tfrecord_dataset(name: tf.Tensor, compression: str) -> tf.data.Dataset:
     """`TFRecordDataset` of one file, without the function that the public class nests in it."""
-    return _private("tfrecords")(name, compression)
+    return strings_from(tf.data.experimental.to_variant(_private("tfrecords")(name, compression)))
+
+
+def strings_from(source: tf.Tensor) -> tf.data.Dataset:
+    """The dataset of a file source's op, in a function.
+
+    TensorFlow types the elements of such an op as tensors, and those of all others as tuples. Its
+    type inference then logs that the graph is invalid, unless the op gets the usual type.
+    """
+    usual = tf.data.experimental.to_variant(tf.data.Dataset.from_tensors(""))
+    source.op.experimental_set_type(usual.op.node_def.experimental_type)
+    return tf.data.experimental.from_variant(source, tf.TensorSpec([], tf.string))
 
 
 def tfrecord_iterator(name: bytes, compression: str) -> Any:

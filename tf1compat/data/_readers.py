@@ -94,17 +94,12 @@ class TFRecordReader(Reader):
         size = _files_format1.TFRECORD_KEYS_AT_ONCE if _files_format1.is_wanted() else 1
         return self._chunks(names, size, keys).unbatch()
 
-    def _batches(self, name: tf.Tensor, size: int) -> tf.data.Dataset:
-        records = self._records(name)
-        # TensorFlow mistypes this source, and logs an invalid graph if `batch` comes right after.
-        return (records if _files_format1.is_wanted() else records.take(-1)).batch(size)
-
     def _chunks(self, names: tf.data.Dataset, size: int, keys: bool) -> tf.data.Dataset:
         if not keys:
-            return names.flat_map(as_written(lambda name: self._batches(name, size)))
+            return names.flat_map(as_written(lambda name: self._records(name).batch(size)))
 
         def numbered(name: tf.Tensor) -> tf.data.Dataset:
-            chunks = self._batches(name, size).enumerate()
+            chunks = self._records(name).batch(size).enumerate()
             return tf.data.Dataset.zip((tf.data.Dataset.from_tensors(name).repeat(), chunks))
 
         def add_keys(offset: tf.Tensor, element: Any) -> Any:

@@ -1,8 +1,8 @@
-"""Reads text and fixed-length files in one piece, if all of them are small.
+"""Reads text and fixed-length files in one piece, if all of them are tiny.
 
 TensorFlow has no op that tells a file's size. Finding out at run time whether one has to be read in
-blocks costs more than reading a small file, so this pass looks beforehand. The records are the same
-even if a file grows afterwards.
+blocks, and whether it has grown since, costs more than reading a tiny file. So this pass looks
+beforehand. It changes nothing in a Session, whose readers keep their files open.
 """
 
 from __future__ import annotations
@@ -14,11 +14,14 @@ import stat
 from tf1compat import data
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
+from tf1compat.data import _files_format1
 from tf1compat.data._files import BLOCK_BYTES
+
+_TINY_BYTES = 4096
 
 
 def read_whole(pipeline: Plan) -> Plan:
-    """See the module's docstring."""
+    """Marks the readers whose listed files are all tiny."""
     return plan.bottom_up(pipeline, _in_one_piece)
 
 
@@ -39,4 +42,5 @@ def _is_small(name: bytes) -> bool:
         status = os.stat(name)
     except (OSError, ValueError):
         return False
-    return stat.S_ISREG(status.st_mode) and status.st_size <= BLOCK_BYTES
+    limit = BLOCK_BYTES if _files_format1.is_wanted() else _TINY_BYTES
+    return stat.S_ISREG(status.st_mode) and status.st_size <= limit
