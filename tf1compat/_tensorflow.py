@@ -29,6 +29,7 @@ _NAMES = {
     "parallel_map": "tensorflow.python.data.ops.map_op:_ParallelMapDataset",
     "tfrecords": "tensorflow.python.data.ops.readers:_TFRecordDataset",
     "tfrecord_iterator": "tensorflow.python.lib.io._pywrap_record_io:RecordIterator",
+    "interleave": "tensorflow.python.data.ops.interleave_op:_ParallelInterleaveDataset",
     "cond": "tensorflow.python.ops.cond_v2:cond_v2",
     "kernels": "tensorflow.python.framework.kernels:get_registered_kernels_for_op",
     "simplify": "tensorflow.python.grappler.tf_optimizer:OptimizeGraph",
@@ -117,6 +118,19 @@ def ticket_for(value: Any, registry: dict[int, Any]) -> np.ndarray:
     registry[key] = value
     weakref.finalize(ticket, registry.pop, key).atexit = False
     return ticket
+
+
+def interleave_without_lookahead(
+    dataset: tf.data.Dataset, function: Callable[..., Any], threads: int
+) -> tf.data.Dataset:
+    """`Dataset.interleave` of datasets with one element, which opens only `threads` at a time."""
+    function = tf.autograph.experimental.do_not_convert(function)
+    if threads == 1:
+        return dataset.flat_map(function)
+    limits = {"buffer_output_elements": 2, "prefetch_input_elements": 1}
+    return _private("interleave")(
+        dataset, function, threads, 2, threads, deterministic=True, **limits
+    )
 
 
 def functional_cond(

@@ -169,7 +169,9 @@ def test_without_a_coordinator_the_consumer_gets_the_real_error(keeps_real_queue
 def test_a_call_that_waits_for_unstarted_runners_says_so(started_first, monkeypatch, capsys):
     batch, said = tf.train.batch([indices(4)], 2), threading.Event()
     monkeypatch.setattr(waiting, "STALL_SECONDS", 0.01)
-    monkeypatch.setattr("tf1compat._report.say", lambda line: (print(line), said.set()))
+    monkeypatch.setattr(
+        "tf1compat._runtime.session.warn_once", lambda line: (print(line), said.set())
+    )
     with on_tf_data(), tf.Session() as session:
         session.run(tf.local_variables_initializer())
         runners = tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS)[::-1]

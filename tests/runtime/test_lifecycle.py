@@ -117,6 +117,36 @@ def test_a_script_exits_with_one_py_func_busy_and_another_blocked(ending, code):
     assert "Exception in thread" not in errors
 
 
+FORKS = """
+import os, signal, sys
+import tensorflow as tf
+
+def fork():
+    if not (child := os.fork()):
+        signal.alarm(30)
+        sys.exit(7)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+
+def index():
+    return tf.train.range_input_producer(100).dequeue()
+
+batches = [tf.train.batch([index() * 2], 4), tf.train.batch([index() + tf.Variable(1)], 4)]
+session = tf.Session()
+session.run(tf.global_variables_initializer())
+tf.train.start_queue_runners(session)
+session.run(batches)
+fork()
+session.run(batches)
+session.close()
+fork()
+"""
+
+
+def test_a_forked_child_exits():
+    Path("train.py").write_text(FORKS)
+    assert launching.output("--strict", "train.py", through=launching.COMMAND) == "7\n7"
+
+
 CLOSES_ON_A_SLOW_TERMINAL = """
 import io, sys, threading, time
 import tf1compat

@@ -4,6 +4,7 @@ import re
 import threading
 import zlib
 
+import numpy as np
 import pytest
 import tensorflow as tf
 
@@ -115,6 +116,14 @@ def inner_queue_with_a_size_op():
     return tf.train.batch([source.dequeue()], 2)
 
 
+@stays_stock("python-before-shuffle")
+def python_source_shuffled_for_a_runner():
+    source = iter(np.int32([[0, 1], [2, 3]]))
+    pair = tf.py_func(lambda: next(source), [], tf.int32)
+    pairs = tf.train.shuffle_batch([pair], 1, capacity=1, min_after_dequeue=0, shapes=[[2]])
+    return tf.train.batch([pairs[0]], 2, enqueue_many=True)
+
+
 @pytest.mark.parametrize("name", STOCK)
 def test_the_rows_are_right_and_one_line_says_why(name, capsys):
     reason, build = STOCK[name]
@@ -127,7 +136,7 @@ def test_the_rows_are_right_and_one_line_says_why(name, capsys):
 def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}
-    below |= {"built-after-start", "compiler-error", "other-device"}
+    below |= {"built-after-start", "compiler-error", "other-device", "one-thread"}
     assert here | below | {"missing-hook"} == set(_reasons.REMEDIES)
 
 
@@ -178,7 +187,9 @@ def test_a_variable_that_may_be_on_an_accelerator_is_refused():
     tf.train.batch([indices(4) + tf.Variable(1)], 2)
     network = Network(GraphNotes.of(tf.get_default_graph()).links)
     with pytest.raises(_reasons.Unsupported, match="another device"):
-        compilation.Compilation(network, network.links, _settings.current(), has_accelerator=True)
+        compilation.Compilation(
+            network, network.links, _settings.current(), compilation.Target(has_accelerator=True)
+        )
 
 
 def test_sparse_rows_on_a_second_cpu_device_keep_stock_runners():
@@ -190,12 +201,11 @@ def test_sparse_rows_on_a_second_cpu_device_keep_stock_runners():
     assert only_pipeline().reason.id == "other-device"
 
 
-def test_resetting_the_epoch_counter_in_mid_run_is_pointed_out(capsys):
-    batch = tf.train.batch([indices(5000)], 2)
-    with started() as (session, _):
-        session.run(batch)
-        session.run(tf.local_variables_initializer())
-    assert "[epoch-counter-reset]" in capsys.readouterr().err
+def test_a_py_func_in_a_session_with_one_thread_keeps_stock_runners():
+    batch = tf.train.batch([tf.py_func(abs, [indices(4)], tf.int32)], 2, shapes=[[]])
+    with started(tf.ConfigProto(inter_op_parallelism_threads=1)) as (session, _):
+        assert until_end(session, batch) == [[0, 1], [2, 3]]
+    assert only_pipeline().reason.id == "one-thread"
 
 
 def test_a_fault_in_the_compiler_is_not_blamed_on_the_script(monkeypatch):
@@ -270,6 +280,42 @@ def test_a_hand_over_in_mid_run_loses_and_repeats_no_row(use, count):
         seen = [session.run(row) for _ in range(3)] + use(session, queue) + until_end(session, row)
     assert seen == list(range(count))
     assert (only_pipeline().engine, only_pipeline().reason.id) == ("pump", "real-queue-needed")
+
+
+@pytest.mark.parametrize("kind", [tf.FIFOQueue, lambda n, *a: tf.RandomShuffleQueue(n, 5, *a)])
+@pytest.mark.parametrize("use", [through_size, through_cond])
+def test_rows_beyond_the_capacity_outlast_a_hand_over_after_the_end(use, kind):
+    queue = kind(8, [tf.int32], [[]])
+    batch = with_runner(queue, queue.enqueue(indices(50))).dequeue_many(30)
+    with started() as (session, _):
+        (seen,) = until_end(session, batch)
+        seen += use(session, queue)
+        assert session.run(queue.size()) == 50 - len(seen)
+        seen += plain(session.run(queue.dequeue_up_to(30)))
+    assert sorted(seen) == list(range(50))
+
+
+def test_a_hand_over_delivers_the_rows_that_do_not_fit_at_once():
+    queue = tf.FIFOQueue(2, [tf.int32], [[]])
+    with_runner(queue, queue.enqueue(indices(20))).dequeue_many(20)
+    with started() as (session, _):
+        assert plain(session.run(queue.dequeue_many(1))) == [0]
+        assert session.run(queue.size()) <= 2
+        assert until_end(session, queue.dequeue()) == list(range(1, 20))
+
+
+def test_a_shuffle_queue_that_the_script_closes_gives_a_first_part_of_its_input():
+    queue = tf.RandomShuffleQueue(40, 30, [tf.int32], [[]])
+    with_runner(queue, queue.enqueue(indices(999)))
+    row, close = queue.dequeue(), queue.close(cancel_pending_enqueues=True)
+    with started() as (session, coordinator):
+        seen = [session.run(row)]
+        session.run(close)
+        seen += until_end(session, row)
+        coordinator.wait_for_stop(20)
+        coordinator.clear_stop()
+    assert len(seen) > 30
+    assert sorted(seen) == list(range(len(seen)))
 
 
 def test_a_hand_over_under_busy_consumers_keeps_padded_rows_whole():

@@ -34,6 +34,16 @@ def test_feeding_the_batch_takes_nothing_unless_another_output_is_needed():
         assert until_end(session, images) == [[4, 5], [6, 7]]
 
 
+def test_a_fetched_batch_shares_no_memory_with_a_variable():
+    batch = tf.train.batch([tf.ones([16]) + tf.to_float(indices(64) * 0)], 16)
+    last = tf.Variable(tf.zeros([16, 16]), use_resource=True)
+    with started() as (session, _):
+        for _ in range(4):
+            fetched, _ = session.run([batch, last.assign(batch).op])
+            fetched *= 255
+            assert session.run(last).max() == 1
+
+
 def test_a_batch_used_as_a_control_input_or_a_target_is_consumed():
     batch = tf.train.batch([indices(8)], 2)
     with tf.control_dependencies([batch]):

@@ -14,8 +14,11 @@ from tf1compat._reasons import location_of
 _NOTABLE = ("Parse", "Decode", "PyFunc", "Random", "Resize", "Adjust", "Lookup", "ReadFile")
 
 
-def describe(stage: Plan) -> dict[str, Any]:
-    """The stage and its inputs as a tree of plain values."""
+def describe(stage: Plan, shuffles_in_buffer: bool = False) -> dict[str, Any]:
+    """The stage and its inputs as a tree of plain values, with the buffer's shuffle on top."""
+    if shuffles_in_buffer:
+        chunks = describe(stage)
+        return chunks | {"stage": "Shuffle", "detail": "in the queue's buffer", "inputs": [chunks]}
     return {
         "stage": type(stage).__name__,
         "detail": _detail(stage),

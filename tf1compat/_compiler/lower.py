@@ -11,6 +11,13 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import _settings, _tensorflow
 from tf1compat._compiler import plan, reading, shapes
+from tf1compat._compiler.chunking import (
+    ChunkSize,
+    Guard,
+    map_or_retry,
+    rebatch_adaptively,
+    with_specs,
+)
 from tf1compat._compiler.function import Specs
 from tf1compat._compiler.plan import Plan
 from tf1compat.data import _batching, _grouping, _producers, _shuffling, _shuffling_format1
@@ -31,6 +38,7 @@ class Lowering:
     """Lowers plans. A subclass says how its datasets reach the world around them."""
 
     keeps_one_order = False
+    # A Session's consumer goes on after an error, to get the rows that the error overtook.
     runs_in_session = False
 
     def capture(self, name: str) -> tf.Tensor:
@@ -49,22 +57,38 @@ class Lowering:
         """A seed for one shuffle that the script left unseeded."""
         return None
 
-    def observe(self, stage: Plan, dataset: Dataset) -> Dataset:
-        """May add bookkeeping to the dataset of a stage."""
-        return dataset
+    def first_epoch(self, stage: plan.Count) -> Any:
+        """How many epochs earlier iterators of this run have given."""
+        return 0
+
+    def guard(self, may_fail: bool, threads: int) -> Guard:
+        """What builds the map of one stage."""
+        return Guard()
+
+    def chunk_size(self, stage: plan.Chunks) -> ChunkSize | None:
+        """What adapts the size of the stage's chunks to the data, if anything does."""
+        return None
+
+    def branch(self, stage: plan.Join, rows: Dataset) -> Dataset:
+        """May let one branch of a join end when another has failed."""
+        return rows
+
+    def stoppable(self, rows: Dataset) -> Dataset:
+        """May let the input of a stage that collects many elements end at a stop."""
+        return rows
 
     def lower(self, stage: Plan) -> Dataset:
         """The dataset of a plan. Its elements are tuples."""
-        build = getattr(self, "_" + type(stage).__name__.lower())
-        return self.observe(stage, build(stage))
+        return getattr(self, "_" + type(stage).__name__.lower())(stage)
 
     def _count(self, stage: plan.Count) -> Dataset:
         first, limit = self.count_range(stage.counter) if stage.counter else (0, FOREVER)
         return _as_tuples(Dataset.range(first, limit, output_type=stage.specs[0].dtype))
 
     def _epochs(self, stage: plan.Epochs) -> Dataset:
+        assert isinstance(stage.input, plan.Count)
         (rows,) = self._evaluate(stage)
-        numbers = _only(self.lower(stage.input).enumerate(), 0)
+        numbers = _only(self.lower(stage.input).enumerate(self.first_epoch(stage.input)), 0)
         return _as_tuples(
             _producers.epochs(rows, numbers, stage.shuffle, stage.seeds, self.entropy())
         )
@@ -93,9 +117,17 @@ class Lowering:
             return tuple(results)
 
         elements = self.map_input(stage, self.lower(stage.input))
+        size = self.chunk_size(stage.input) if isinstance(stage.input, plan.Chunks) else None
         # An inline function's errors name no op, which only running it again can make up for.
         inline = stage.function.is_flat and plan.chain(stage) is not None
-        mapped = _tensorflow.map_dataset(elements, apply, stage.threads, inline)
+        if stage.retries_rows:
+            guard = self.guard(may_fail=True, threads=1)
+            mapped = map_or_retry(elements, apply, stage.specs, stage.threads, inline, guard)
+        else:
+            guard = self.guard(stage.function.may_fail, stage.threads)
+            mapped = guard.map(elements, apply, stage.threads, inline)
+        if size and stage.vectorized:
+            mapped = size.results_measured(mapped)
         # An iterator would carry on after the end that a py_func's StopIteration signals.
         return mapped.take(FOREVER) if stage.function.calls_python else mapped
 
@@ -114,15 +146,26 @@ class Lowering:
         rows = self.lower(stage.input)
         if stage.size == 1:
             return _tensorflow.map_dataset(rows, lambda *row: tuple(part[None] for part in row))
-        return _grouping.dequeue_many(rows, stage.size, stage.pad, stage.partial)
+        if size := self.chunk_size(stage):
+            return size.measured(_grouping.batch(rows, stage.size, stage.pad, True, size.rows))
+        group = _grouping.batch if self._keeps_rows(stage) else _grouping.dequeue_many
+        return with_specs(group(rows, stage.size, stage.pad, stage.partial), stage.specs)
+
+    def _keeps_rows(self, stage: plan.Chunks) -> bool:
+        """Whether an unfinished batch has to outlast an error. TF1 dropped the script's own."""
+        return self.runs_in_session and plan.has_rows_after_error(stage)
 
     def _rebatch(self, stage: plan.Rebatch) -> Dataset:
         chunks = self.lower(stage.input)
         if not stage.aligned:
-            chunks = _with_specs(chunks, plan.Rebatch(stage.origin, stage.input, 1, True).specs)
+            chunks = with_specs(chunks, plan.Rebatch(stage.origin, stage.input, 1, True).specs)
+            if size := self.chunk_size(stage):
+                return with_specs(rebatch_adaptively(chunks, size), stage.specs)
+            if self._keeps_rows(stage):
+                return with_specs(_grouping.rebatch(chunks, stage.size, stage.partial), stage.specs)
             return chunks.rebatch(stage.size, drop_remainder=not stage.partial)
         is_full = as_written(lambda *chunk: tf.equal(tf.shape(chunk[0])[0], stage.size))
-        return _with_specs(chunks.filter(is_full), stage.specs)
+        return with_specs(chunks.filter(is_full), stage.specs)
 
     def _bucket(self, stage: plan.Bucket) -> Dataset:
         batches = _batching.bucket(
@@ -133,10 +176,12 @@ class Lowering:
         )
 
     def _shuffle(self, stage: plan.Shuffle) -> Dataset:
-        rows = self.lower(stage.input)
+        rows = self.stoppable(self.lower(stage.input))
         entropy, is_short = None if stage.seeds else self.entropy(), None
         if stage.counted:
-            head = _Unobserved(self).lower(stage.counted).take(stage.minimum + 1)
+            # An error in these rows is raised when they are read for good.
+            attempts = Dataset.range(stage.minimum + 1), _Unobserved(self).lower(stage.counted)
+            head = Dataset.zip(attempts).ignore_errors()
             is_short = head.reduce(0, as_written(lambda count, _: count + 1)) <= stage.minimum
         if _settings.current().position_format == 1:
             return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
@@ -146,7 +191,7 @@ class Lowering:
         )
 
     def _shufflechunks(self, stage: plan.ShuffleChunks) -> Dataset:
-        chunks = self.lower(stage.input)
+        chunks = self.stoppable(self.lower(stage.input))
         if _settings.current().position_format == 1:
             return _shuffling_format1.shuffle_chunks(chunks, stage.sizes.capacity, self.entropy())
         return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())
@@ -157,16 +202,17 @@ class Lowering:
     def _shared(self, stage: plan.Shared) -> Dataset:
         iterator = self.share(stage)
         taken = _tensorflow.map_dataset(Dataset.range(FOREVER), lambda _: iterator.get_next())
-        return _with_specs(taken.take(FOREVER), stage.specs)
+        return with_specs(taken.take(FOREVER), stage.specs)
 
     def _zip(self, stage: plan.Zip) -> Dataset:
         zipped = Dataset.zip(tuple(map(self.lower, stage.inputs)))
-        return _with_specs(zipped, stage.specs)
+        return with_specs(zipped, stage.specs)
 
     def _join(self, stage: plan.Join) -> Dataset:
-        branches = [_with_specs(self.lower(branch), stage.specs) for branch in stage.inputs]
-        has_filter = any(isinstance(upstream, plan.Filter) for upstream in plan.walk(stage))
-        if self.keeps_one_order or not (has_filter or plan.calls_python(stage)):
+        branches = [
+            self.branch(stage, with_specs(self.lower(b), stage.specs)) for b in stage.inputs
+        ]
+        if self.keeps_one_order or not plan.may_block(stage):
             return _batching.join(branches)
         # A py_func or a filter may never give a row, which must not hold up the other branches.
         count = len(branches)
@@ -222,20 +268,13 @@ class _OnWorkers(_Unobserved):
         return _tensorflow.map_dataset(Dataset.range(epochs * pieces), piece)
 
 
-def _with_specs(dataset: Dataset, specs: Any) -> Dataset:
-    """The same dataset under another description of its elements, at no cost per element."""
-    if dataset.element_spec == specs:
-        return dataset
-    return tf.data.experimental.from_variant(tf.data.experimental.to_variant(dataset), specs)
-
-
 def _as_tuples(dataset: Dataset) -> Dataset:
     specs: Specs = (dataset.element_spec,)
-    return _with_specs(dataset, specs)
+    return with_specs(dataset, specs)
 
 
 def _only(dataset: Dataset, index: int) -> Dataset:
     """One component of each element, as a bare tensor."""
     if len(dataset.element_spec) == 1:
-        return _with_specs(dataset, dataset.element_spec[0])
+        return with_specs(dataset, dataset.element_spec[0])
     return _tensorflow.map_dataset(dataset, lambda *element: element[index])

@@ -99,19 +99,26 @@ class Network:
                         cause = f"Python feeds its input, '{name}', through placeholder '{op.name}'"
                         raise Unsupported("python-fed-queue", cause, op)
             raise Unsupported("python-fed-queue", f"no runner fills its input, '{name}'", queue)
-        closers = runner_closers(self.feeders[queue].runner)
         for op in ops.users(queue):
-            kind = ops.kind(op)
-            if kind in ops.READS:
+            if ops.kind(op) in ops.READS:
                 _check_reader(ops.origin(op.inputs[0]))
+        for op in self.inspections(queue):
+            cause = f"the script uses its input, '{name}', in '{op.name}'"
+            raise Unsupported("queue-inspected", cause, op)
+
+    def inspections(self, queue: tf.Operation) -> list[tf.Operation]:
+        """The script's ops that need more of a queue than its rows, such as its size."""
+        closers = runner_closers(self.feeders[queue].runner)
+        return [
+            op
+            for op in ops.users(queue)
             if not (
-                (kind in ops.DEQUEUES | ops.READS and ops.is_plain(op))
-                or kind in ops.ENQUEUES
+                (ops.kind(op) in ops.DEQUEUES | ops.READS and ops.is_plain(op))
+                or ops.kind(op) in ops.ENQUEUES
                 or op in closers
-                or (kind == "QueueSize" and _only_summarised(op))
-            ):
-                cause = f"the script uses its input, '{name}', in '{op.name}'"
-                raise Unsupported("queue-inspected", cause, op)
+                or (ops.kind(op) == "QueueSize" and _only_summarised(op))
+            )
+        ]
 
 
 def _check_queue(queue: tf.Operation, link: Link, feeders: int) -> None:

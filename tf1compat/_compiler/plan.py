@@ -111,12 +111,14 @@ class Map(Unary):
     Attributes:
         capacity: That of the queue which it fills: how far TF1 worked ahead.
         vectorized: Whether each element is a chunk of the script's rows.
+        retries_rows: Whether a chunk that fails is processed again, one row at a time.
     """
 
     function: Function
     threads: int = 1
     capacity: int = 1
     vectorized: bool = False
+    retries_rows: bool = False
 
     @property
     def specs(self) -> Specs:
@@ -149,11 +151,17 @@ class Unbatch(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Batch(Unary):
-    """Groups of `size` rows. With `partial`, the last may be short; otherwise it is dropped."""
+    """Groups of `size` rows. With `partial`, the last may be short; otherwise it is dropped.
+
+    Attributes:
+        least: None for the script's own batches. Chunks, whose size the script cannot observe, may
+            shrink to this many rows where the rows turn out to be large.
+    """
 
     size: int
     partial: bool
     pad: bool = False
+    least: int | None = None
 
     @property
     def specs(self) -> Specs:
@@ -166,15 +174,20 @@ class Rebatch(Unary):
 
     Attributes:
         aligned: The input has this size already, so at most its last element has to go.
+        least: As in `Batch`.
     """
 
     size: int
     partial: bool
     aligned: bool = False
+    least: int | None = None
 
     @property
     def specs(self) -> Specs:
         return _batched(Unbatch(self.origin, self.input).specs, None if self.partial else self.size)
+
+
+Chunks = Batch | Rebatch
 
 
 @dataclass(frozen=True, eq=False)
@@ -303,6 +316,34 @@ def functions(plan: Plan) -> Iterator[Function]:
 def calls_python(plan: Plan) -> bool:
     """Whether a py_func runs anywhere in the plan. It may block, and its calls can be observed."""
     return any(function.calls_python for function in functions(plan))
+
+
+def may_block(plan: Plan) -> bool:
+    """Whether a part of the plan may wait for ever: a py_func, or a filter that keeps no row."""
+    return calls_python(plan) or any(isinstance(stage, Filter) for stage in walk(plan))
+
+
+def may_fail(plan: Plan) -> bool:
+    """Whether reading or preprocessing anywhere in the plan may raise an error."""
+    return any(
+        isinstance(stage, Read | Remote) or (isinstance(stage, Map) and stage.function.may_fail)
+        for stage in walk(plan)
+    )
+
+
+def has_rows_after_error(plan: Plan) -> bool:
+    """Whether an error may overtake earlier rows, which wait in a chunk or a pool meanwhile."""
+    return any(
+        may_fail(stage)
+        for stage in walk(plan)
+        if isinstance(stage, Shuffle | ShuffleChunks | Bucket)
+        or (isinstance(stage, Chunks) and stage.least is not None)
+    )
+
+
+def has_shared(plan: Plan) -> bool:
+    """Whether the plan competes with another consumer for some of its input."""
+    return any(isinstance(stage, Shared) for stage in walk(plan))
 
 
 def shows_read_ahead(plan: Plan) -> bool:

@@ -35,6 +35,7 @@ class Planner:
         all_links: All the runners of the graph, if it has other networks.
 
     Attributes:
+        stages: For each queue, the stages that fill it.
         runner_sources: The ops at which the runners get their input.
         taken_by_script: Inner queues for which the script has a dequeue or read op of its own.
     """
@@ -44,7 +45,7 @@ class Planner:
     ) -> None:
         self._frozen = final is not None
         self._readers: dict[tf.Operation, int] = {}
-        self._stages: dict[tf.Operation, tuple[Stage, ...]] = {}
+        self.stages: dict[tf.Operation, tuple[Stage, ...]] = {}
         self._rows: dict[tf.Operation, Plan] = {}
         self._reseeder = Reseeder(all_links or network.links)
         self.runner_sources: set[tf.Operation] = set()
@@ -52,7 +53,7 @@ class Planner:
         for link, stages in network.read().items():
             merged, readers = merge_twins(stages)
             self._readers |= readers
-            self._stages |= dict.fromkeys(link.fills, merged)
+            self.stages |= dict.fromkeys(link.fills, merged)
             self.runner_sources.update(source for stage in stages for source in stage.sources)
             consumers += [source for stage in merged for source in stage.sources]
         self.taken_by_script: list[tf.Operation] = []
@@ -75,11 +76,11 @@ class Planner:
 
     def _all_rows(self, queue: tf.Operation) -> Plan:
         if queue not in self._rows:
-            stages = self._stages[queue]
+            stages = self.stages[queue]
             is_top = any(map(self._is_bucket, _dequeued_queues(stages)))
             rows = self._buckets(stages) if is_top else self.rows_of(*stages)
             is_shuffled = ops.kind(queue) == "RandomShuffleQueue"
-            self._rows[queue] = _shuffle(queue, rows, self._frozen) if is_shuffled else rows
+            self._rows[queue] = _shuffle(queue, rows) if is_shuffled else rows
         return self._rows[queue]
 
     def rows_of(self, *stages: Stage) -> Plan:
@@ -164,11 +165,11 @@ class Planner:
         return plan.Shared(resource, stream) if resource in self._contested else stream
 
     def _is_bucket(self, queue: tf.Operation) -> bool:
-        return self._stages[queue][0].bucket is not None
+        return self.stages[queue][0].bucket is not None
 
     def _buckets(self, movers: Sequence[Stage]) -> Plan:
         """The rows of the top queue, into which each of `movers` puts one bucket's batches."""
-        router, *other_routers = self._stages[
+        router, *other_routers = self.stages[
             next(filter(self._is_bucket, _dequeued_queues(movers)))
         ]
         by_queue = {ops.queue_of(mover.sources[0]): mover for mover in movers if mover.sources}
@@ -229,13 +230,13 @@ def _is_worth_a_thread(rows: Plan) -> bool:
     )
 
 
-def _shuffle(queue: tf.Operation, rows: Plan, frozen: bool) -> Plan:
+def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
     minimum, capacity = queue.get_attr("min_after_dequeue"), capacity_of(queue)
     batch = max(takers.dequeue_sizes(queue), default=1)
     is_format1 = _settings.current().position_format == 1
     pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1 else capacity
-    if plan.has_python_source(rows) and (is_format1 or not frozen):
-        pool = minimum + 1  # More rows may come only after the script has had a batch.
+    if is_format1 and plan.has_python_source(rows):
+        pool = minimum + 1
     seeds = queue.get_attr("seed"), queue.get_attr("seed2")
     if not any(seeds):
         return plan.Shuffle(queue, rows, pool, minimum, capacity, None, batch=batch)
@@ -249,5 +250,4 @@ def _counted(rows: Plan) -> Plan | None:
     stages = list(plan.walk(rows))
     ends = any(isinstance(stage, plan.Count) and stage.counter for stage in stages)
     has_effects = plan.calls_python(rows) or plan.stores_sparse(rows)
-    is_shared = any(isinstance(stage, plan.Shared) for stage in stages)
-    return rows if ends and not has_effects and not is_shared else None
+    return rows if ends and not has_effects and not plan.has_shared(rows) else None

@@ -9,15 +9,18 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler import plan
 from tf1compat._compiler.function import Function, Specs
 from tf1compat._compiler.stages import Stage
+from tf1compat.data import FixedLengthRecordReader
 
 # Assumed for the length of an unknown axis, and for the bytes of a string.
 _GUESS = 256
+# The most bytes that the optimiser puts into one chunk.
+CHUNK_BYTES = 2**21
 
 
 def as_enqueued(function: Function, stage: Stage) -> Function:
     """Adds the enqueue op's own work to a stage's function.
 
-    That is the check of each shape. A conditional stage gets a last output that tells whether the
+    That is the check of the shapes. A conditional stage gets a last output that tells whether the
     row is kept, and a bucketing stage has its bucket before that.
     """
     count = len(stage.values)
@@ -37,8 +40,25 @@ def as_enqueued(function: Function, stage: Stage) -> Function:
             shape = tf.TensorShape([None] if stage.many else []).concatenate(tf.TensorShape(proto))
             name = f"{stage.op.name}/component_{index}"
             values[index] = _checked(values[index], shape, keep, name)
+        if stage.many and not all(any(v is t for t in function.inputs) for v in values):
+            values = _with_equal_lengths(values, keep, stage.op.name)
     outputs = values + ([] if stage.bucket is None else [bucket]) + keep
     return Function(function.inputs, tuple(outputs), function.effects)
+
+
+def _with_equal_lengths(
+    values: list[tf.Tensor], keep: list[tf.Tensor], name: str
+) -> list[tf.Tensor]:
+    """The values of an `enqueue_many`, which fail unless all of them hold as many rows."""
+    known = {value.shape.as_list()[0] if value.shape.rank else None for value in values}
+    if len(values) == 1 or (len(known) == 1 and None not in known):
+        return values
+    lengths = tf.stack([tf.shape(value)[0] for value in values])
+    is_fine = tf.reduce_any([tf.reduce_all(tf.equal(lengths, lengths[0])), *(~k for k in keep)])
+    message = "All components must have the same number of rows, but they have"
+    check = tf.raw_ops.Assert(condition=is_fine, data=[message, lengths], name=name + "/lengths")
+    with tf.control_dependencies([check]):
+        return [tf.identity(values[0]), *values[1:]]
 
 
 def _checked(
@@ -60,6 +80,17 @@ def _checked(
 def are_static(specs: Specs) -> bool:
     """Whether all the shapes are fully known."""
     return all(spec.shape.is_fully_defined() for spec in specs)
+
+
+def static_bytes(stream: plan.Plan) -> int | None:
+    """The size of one row of a stream, where the graph alone decides it."""
+    has_strings = any(spec.dtype == tf.string for spec in stream.specs)
+    if not has_strings:
+        return known_bytes(stream) if are_static(stream.specs) else None
+    while isinstance(stream, plan.Unbatch | plan.Prefetch | plan.Shuffle | plan.Shared):
+        stream = stream.input
+    is_fixed = isinstance(stream, plan.Read) and isinstance(stream.reader, FixedLengthRecordReader)
+    return known_bytes(stream) if is_fixed else None
 
 
 def guess_bytes(specs: Specs) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import tensorflow.compat.v2 as tf
 
@@ -20,6 +20,19 @@ from tf1compat._runtime.program import Program
 from tf1compat._settings import Settings
 
 
+@dataclasses.dataclass(frozen=True)
+class Target:
+    """What the compiler has to know about a Session.
+
+    Attributes:
+        has_accelerator: Whether it has a device other than CPUs.
+        most_threads: Its `inter_op_parallelism_threads`, if that sets a limit.
+    """
+
+    has_accelerator: bool = False
+    most_threads: int | None = None
+
+
 class Compilation:
     """The plans and the Program of a network. Raises `Unsupported` if it needs real queues.
 
@@ -30,7 +43,7 @@ class Compilation:
     """
 
     def __init__(
-        self, network: Network, all_links: Sequence[Link], settings: Settings, has_accelerator: bool
+        self, network: Network, all_links: Sequence[Link], settings: Settings, target: Target
     ) -> None:
         self.network = network
         self.planner = Planner(network, all_links=all_links)
@@ -42,21 +55,24 @@ class Compilation:
         for queue in self.planner.taken_by_script:
             self.deliveries[queue] = row_by_row(queue, self.planner.queue(queue))
             plans[queue] = self.deliveries[queue].plan
-        _check_devices(self._graph, [d.plan for d in self.deliveries.values()], has_accelerator)
-        self.program = Program(self._graph, plans)
+        for delivery in self.deliveries.values():
+            _check_devices(self._graph, delivery.plan, target.has_accelerator)
+            _check_python(delivery.plan, target.most_threads)
+        pools = [queue for queue, d in self.deliveries.items() if d.shuffles_in_buffer]
+        self.program = Program(self._graph, plans, pools, target.most_threads)
 
     def _plan_outlet(self, queue: tf.Operation, settings: Settings) -> plan.Plan:
         rows, stays_local = self.planner.queue(queue), None
         if settings.service:
             rows, stays_local = send_to_workers(rows, settings.service)
-        self.deliveries[queue] = batch_by_batch(queue, rows)
+        self.deliveries[queue] = batch_by_batch(queue, rows, bool(self.network.inspections(queue)))
         chunks = self.deliveries[queue].plan
         chunks, applied = passes.optimize(chunks) if settings.optimize else (chunks, ())
         self.entries[queue] = dataclasses.replace(
             stock_entry(queue),
             engine="data",
             passes=applied,
-            plan=describe(chunks),
+            plan=describe(chunks, self.deliveries[queue].shuffles_in_buffer),
             stays_local=stays_local,
         )
         return chunks
@@ -74,9 +90,20 @@ def stock_entry(queue: tf.Operation) -> Pipeline:
     return Pipeline(ops.display_name(queue), location_of(queue), "queues")
 
 
-def _check_devices(graph: tf.Graph, plans: Collection[plan.Plan], has_accelerator: bool) -> None:
+def _check_python(root: plan.Plan, most_threads: int | None) -> None:
+    for stage in plan.walk(root):
+        if isinstance(stage, plan.Shuffle) and plan.has_python_source(stage):
+            # A dataset's pool grows only while its consumer waits, and Python may wait for that.
+            cause = f"a py_func fills shuffle queue '{ops.display_name(stage.origin)}' for a runner"
+            raise Unsupported("python-before-shuffle", cause, stage.origin)
+        if most_threads == 1 and isinstance(stage, plan.Map) and stage.function.calls_python:
+            cause = "the Session lets no other op run beside its py_func"
+            raise Unsupported("one-thread", cause, stage.origin)
+
+
+def _check_devices(graph: tf.Graph, root: plan.Plan, has_accelerator: bool) -> None:
     """A dataset runs on the first CPU, and cannot open what another device holds."""
-    for function in (function for root in plans for function in plan.functions(root)):
+    for function in plan.functions(root):
         names = [op.name for op in function.ops if ops.kind(op) in {"Variable", *ops.SPARSE_MAPS}]
         names += [name.partition(":")[0] for name in function.captures]
         for op in map(graph.get_operation_by_name, names):

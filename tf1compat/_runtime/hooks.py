@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import threading
-import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -16,12 +14,10 @@ from tf1compat._compiler.stages import as_op
 from tf1compat._reasons import Reason
 from tf1compat._runtime import shutdown
 from tf1compat._runtime.compilation import stock_entry
-from tf1compat._runtime.serving import Server
+from tf1compat._runtime.run import Server
 from tf1compat._runtime.session import SessionState
 from tf1compat._runtime.starter import GraphNotes
 
-_EXIT_SECONDS = 1.0
-_servers: weakref.WeakSet[Server] = weakref.WeakSet()
 _runner_thread = threading.local()
 
 
@@ -29,7 +25,7 @@ def install() -> None:
     """Patches the classes, or if a private name has gone, only reports that they stay stock."""
     runner = tf.compat.v1.train.QueueRunner
     _wrap(runner, "create_threads", _watch_threads)
-    atexit.register(shutdown.wait_for_threads)
+    shutdown.install()
     if gone := _tensorflow.missing():
         _wrap(runner, "create_threads", functools.partial(_create_stock_threads, gone[0]))
         return
@@ -42,7 +38,6 @@ def install() -> None:
     _wrap(session, "partial_run_setup", _partial_run_setup)
     _wrap(session, "_make_callable_from_options", _make_callable_from_options)
     _wrap(session, "close", _close)
-    atexit.register(_stop_all)
 
 
 def _wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
@@ -61,7 +56,7 @@ def _server(session: Any, create: bool = False) -> Server | None:
     server = getattr(session, "_tf1compat", None)
     if server is None and (create or _expects_runners(session)):
         server = vars(session).setdefault("_tf1compat", Server(SessionState(session)))
-        _servers.add(server)
+        shutdown.close_at_exit(server.state)
     return server
 
 
@@ -87,7 +82,7 @@ def _is_made_of_ops(runner: Any) -> bool:
 def _watch_threads(stock: Any, runner: Any, sess: Any, *args: Any, **kwargs: Any) -> Any:
     threads = stock(runner, sess, *args, **kwargs)
     # With a Coordinator there is one more, which waits for it and prints nothing.
-    shutdown.watch(threads[: len(runner.enqueue_ops)], sess)
+    shutdown.wait_at_exit(threads[: len(runner.enqueue_ops)], sess)
     return threads
 
 
@@ -120,8 +115,8 @@ def _run_thread(stock: Any, runner: Any, sess: Any, enqueue_op: Any, coord: Any 
         return stock(runner, sess, enqueue_op, coord)
     state = server.state
     link = state.notes.link(runner)
-    network = state.network_of(link)
-    _runner_thread.step = network and state.step_for(link, network)
+    pipeline = state.pipeline_of(link)
+    _runner_thread.step = pipeline and state.step_for(link, pipeline)
     try:
         stock(runner, sess, enqueue_op, coord)
     except Exception as error:
@@ -129,8 +124,8 @@ def _run_thread(stock: Any, runner: Any, sess: Any, enqueue_op: Any, coord: Any 
         raise
     finally:
         _runner_thread.step = None
-        if network:
-            network.thread_ended(link)
+        if pipeline:
+            pipeline.thread_ended(link)
 
 
 # Session
@@ -162,7 +157,7 @@ def _make_callable(
         return direct
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        if server.is_stock(needs) and not server.state.served:
+        if server.is_stock(needs) and not server.state.pipelines:
             return direct(*args, **kwargs)
         return session.run(fetches, None, *args, **kwargs)
 
@@ -189,16 +184,6 @@ def _make_callable_from_options(stock: Any, session: Any, options: Any) -> Any:
 
 
 def _close(stock: Any, session: Any) -> None:
-    server = getattr(session, "_tf1compat", None)
-    if server and not server.state.is_closed:
+    if server := getattr(session, "_tf1compat", None):
         server.state.close()
     stock(session)
-
-
-def _stop_all() -> None:
-    """A thread that returns from TensorFlow while Python shuts down aborts the process."""
-    for server in list(_servers):
-        if not server.state.is_closed:
-            server.state.close(is_exiting=True)
-        for network in server.state.networks:
-            network.wait_for_fillers(_EXIT_SECONDS)

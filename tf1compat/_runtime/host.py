@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _session_config, _tensorflow
 from tf1compat._compiler import ops
+from tf1compat._runtime.guards import Variable
 from tf1compat._runtime.program import TRAIL_LENGTH, Cursor, Program
 
 # How long to wait for a py_func to return before leaving its iterator to a daemon thread.
 _RELEASE_SECONDS = 1.0
+
+T = TypeVar("T")
 
 
 def private_session(graph: tf.Graph, script_config: Any = None) -> Any:
@@ -29,34 +33,43 @@ def private_session(graph: tf.Graph, script_config: Any = None) -> Any:
 class Host:
     """The iterators of one Program, from its first row to the close of the script's Session.
 
+    Its lock guards the start and the stop. It is taken after the Session's lock, never before.
+
     Args:
         program: What to run.
         script_session: Returns the script's Session, which this object must not keep alive.
-        first_counts: Where each CountUpTo op starts. Missing entries are read from the Session.
     """
 
-    def __init__(
-        self,
-        program: Program,
-        script_session: Callable[[], Any],
-        first_counts: dict[tf.Operation, int],
-    ) -> None:
+    def __init__(self, program: Program, script_session: Callable[[], Any]) -> None:
         self.program = program
         self._script_session = script_session
-        self._first_counts = first_counts
+        self._first_counts: dict[tf.Operation, int] = {}
+        self._extra_runs: dict[tf.Operation, int] = {}
         self._own_session: Any = None
         self._feeds: dict[tf.Tensor, Any] | None = None
         self._open: set[Any] = set()
-        self._synced: dict[tf.Operation, int] = {}
         self._stopped = False
         self._lock = threading.RLock()
 
-    def _session(self) -> Any:
+    def for_program(self, program: Program) -> Host:
+        """A host for another program, whose counters start where this one's did."""
+        other = Host(program, self._script_session)
+        other._first_counts = self._first_counts
+        return other
+
+    @property
+    def has_started(self) -> bool:
+        """Whether the program's variables have their first values."""
+        return self._feeds is not None
+
+    @property
+    def session(self) -> Any:
+        """The Session that holds the iterators."""
         return self._own_session if self.program.is_private else self._script_session()
 
     def _run(self, fetches: Sequence[tf.Tensor] = (), targets: Sequence[tf.Operation] = ()) -> Any:
         feeds = self._feeds or {}
-        call = _tensorflow.raw_callable(self._session(), fetches, targets, list(feeds))
+        call = _tensorflow.raw_callable(self.session, fetches, targets, list(feeds))
         return call(*feeds.values())
 
     def open(self, key: Any) -> Callable[[], list[np.ndarray]]:
@@ -65,26 +78,42 @@ class Host:
         with self._lock:
             if self._feeds is None:
                 self._prepare()
+            elif key in self._open:
+                self._run(targets=self.program.variables.restart)
+                self._start_shared()
             self._open.add(key)
         self._run(targets=[cursor.start])
-        return _tensorflow.raw_callable(self._session(), cursor.next)
+        return _tensorflow.raw_callable(self.session, cursor.next)
 
     def _prepare(self) -> None:
         program = self.program
         feeds = {p: self.fixed_value(name) for name, p in program.constants.items()}
-        for counter, (placeholder, _) in program.counters.items():
-            if counter not in self._first_counts:
-                self._first_counts[counter] = self._read_counter(counter)
-            feeds[placeholder] = np.array(self._first_counts[counter], np.int64)
+        for op, count in program.counts.items():
+            if op not in self._first_counts:
+                self._first_counts[op] = self.read_counter(op) if op.type in ops.COUNTERS else 0
+            feeds[count.first] = np.array(self._first_counts[op], np.int64)
         if program.is_private:
             config = _tensorflow.session_config(self._script_session())
             self._own_session = private_session(program.graph, config)
-        self._run(targets=program.initializers)
-        self._feeds = {placeholder: _aligned(value) for placeholder, value in feeds.items()}
+        feeds = {placeholder: _aligned(value) for placeholder, value in feeds.items()}
+        initializers = program.variables.initializers
+        _tensorflow.raw_callable(self.session, (), initializers, list(feeds))(*feeds.values())
+        self._feeds = feeds
         if self._stopped:
-            self._run(targets=[program.stop])
-        for cursor in program.shared.values():
+            self._run(targets=[program.stop.set])
+        self._start_shared()
+
+    def _start_shared(self) -> None:
+        for cursor in self.program.shared.values():
             self._run(targets=[cursor.start])
+
+    def draws(self, queue: tf.Operation) -> Iterator[int]:
+        """The random integers from which a RandomShuffleQueue picks its rows."""
+        cursor = self.program.draws[queue]
+        _tensorflow.raw_callable(self.session, targets=[cursor.start])()
+        pull = _tensorflow.raw_callable(self.session, cursor.next)
+        while True:
+            yield from pull()[0].tolist()
 
     def fixed_value(self, name: str) -> np.ndarray:
         """The value of a tensor of the script that depends only on constants."""
@@ -94,22 +123,68 @@ class Host:
         (value,) = _tensorflow.raw_callable(self._script_session(), [tensor])()
         return np.asarray(value, tensor.dtype.as_numpy_dtype)
 
-    def _read_counter(self, counter: tf.Operation) -> int:
+    # Counters
+
+    def read_counter(self, counter: tf.Operation) -> int:
+        """The value of the script's variable in which a CountUpTo op counts."""
         value = counter.inputs[0]
         if value.dtype == tf.resource:
             value = next(op for op in ops.users(value.op) if op.type == "ReadVariableOp").outputs[0]
         return int(_tensorflow.raw_callable(self._script_session(), [value])()[0])
 
-    def sync_counter(self, variable: tf.Operation) -> None:
-        """Counts the script's own variable up as far as the datasets have come."""
-        with self._lock, contextlib.suppress(tf.errors.OutOfRangeError):
-            for counter, (_, gauge) in self.program.counters.items() if self._feeds else ():
-                if counter.inputs[0].op is variable:
-                    count = int(self._run([gauge.value])[0])
-                    step = _tensorflow.raw_callable(self._script_session(), targets=[counter])
-                    done, self._synced[counter] = self._synced.get(counter, 0), count
-                    for _ in range(count - done):
-                        step()
+    def count_up(self, counter: tf.Operation, times: int) -> None:
+        """Runs the script's own CountUpTo op, which the dataset does not."""
+        step = _tensorflow.raw_callable(self._script_session(), targets=[counter])
+        with contextlib.suppress(tf.errors.OutOfRangeError):
+            for _ in range(times):
+                step()
+
+    def runs(self, count: tf.Operation) -> int:
+        """How many values the `Count` stage with this origin has given."""
+        return int(self._run([self.program.counts[count].runs.value])[0])
+
+    def total_runs(self, count: tf.Operation) -> int:
+        """How many values that stage gives before it ends."""
+        usual = self.program.counts[count].limit - self._first_counts[count]
+        return usual + self._extra_runs.get(count, 0)
+
+    def set_total_runs(self, count: tf.Operation, total: int) -> None:
+        """Makes that stage end sooner or later."""
+        with self._lock:
+            extra = total - self.total_runs(count)
+            self._extra_runs[count] = self._extra_runs.get(count, 0) + extra
+            self._add(self.program.counts[count].value, -extra)
+
+    def _add(self, variable: Variable, amount: int) -> None:
+        add = _tensorflow.raw_callable(self.session, (), [variable.add], [variable.amount])
+        add(np.array(amount, np.int64))
+
+    def has_more_epochs(self) -> bool:
+        """Whether the only dataset met its epoch limits before a reset raised all of them."""
+        counts = self.program.counts
+        if self._stopped or len(self.program.cursors) > 1 or not self._extra_runs:
+            return False
+        has_ended = any(self._run([count.has_ended.value for count in counts.values()]))
+        return has_ended and all(self.runs(op) < self.total_runs(op) for op in counts)
+
+    # Errors and stopping
+
+    def shared_input_failed(self) -> bool:
+        """Whether a stream that several datasets take from has given one of them an error."""
+        failures = self.program.shared_failures
+        return bool(failures) and self.has_started and any(self._run(failures))
+
+    def end_joins(self, key: Any) -> None:
+        """Ends every branch of the joins in one plan, because one of them has failed."""
+        if self.has_started and (switches := self.program.join_switches[key]):
+            self._run(targets=[switch.set for switch in switches])
+
+    def end_files(self, queue: tf.Operation, more: int) -> None:
+        """Lets the readers of a queue of file names open only so many more files."""
+        switch = self.program.file_switches.get(queue)
+        if switch and self.has_started:
+            self._run(targets=[switch.set])
+            self._add(switch.variable, -more)
 
     def trail(self, origin: tf.Operation) -> tuple[int, list[Any]]:
         """How many inputs a stage that opens files has taken, and the latest, newest first."""
@@ -120,10 +195,10 @@ class Host:
         return int(count), [latest[slot % TRAIL_LENGTH] for slot in slots]
 
     def stop(self) -> None:
-        """Ends the input at its sources, so that every pull returns soon."""
+        """Ends the input at every stage that may take long, so that every pull returns soon."""
         with self._lock, contextlib.suppress(tf.errors.OpError):
             if self._feeds is not None and not self._stopped:
-                self._run(targets=[self.program.stop])
+                self._run(targets=[self.program.stop.set])
                 if self.program.uses_service and self._own_session:
                     # Only this cancels a wait for a worker that has gone.
                     _briefly(self._own_session.close)
@@ -147,7 +222,7 @@ class Host:
             self._release([*cursors, *reversed(self.program.shared.values())])
 
     def _release(self, cursors: Sequence[Cursor]) -> None:
-        session = self._session()
+        session = self.session
 
         def run() -> None:
             with contextlib.suppress(tf.errors.CancelledError):
@@ -157,13 +232,30 @@ class Host:
         _briefly(run)
 
 
+def call_within(seconds: float, function: Callable[[], T]) -> T:
+    """Calls a function that may wait for a py_func, which may never return.
+
+    Raises:
+        TimeoutError: The call took longer, and has been left to a daemon thread.
+    """
+    future: concurrent.futures.Future[T] = concurrent.futures.Future()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not concurrent.futures.wait([future], seconds).done:
+        raise TimeoutError
+    return future.result()
+
+
 def _briefly(action: Callable[[], None]) -> None:
-    """Runs an action that waits for py_funcs, which may never return, without waiting long."""
-    thread = threading.Thread(target=action, daemon=True)
     # An exiting interpreter starts no thread, but `stop` has made the iterators idle by then.
-    with contextlib.suppress(RuntimeError):
-        thread.start()
-        thread.join(_RELEASE_SECONDS)
+    with contextlib.suppress(RuntimeError, TimeoutError):
+        call_within(_RELEASE_SECONDS, action)
 
 
 def _aligned(value: np.ndarray) -> np.ndarray:

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _tensorflow
 from tf1compat._compiler import ops, plan
+from tf1compat._compiler.chunking import ChunkSize, Guard
 from tf1compat._compiler.lower import Dataset, Lowering, cores
 from tf1compat._compiler.plan import Plan
 from tf1compat._hidden_ops import hidden_ops
+from tf1compat._runtime.guards import (
+    AdaptiveChunkSize,
+    SessionGuard,
+    Switch,
+    Variable,
+    Variables,
+    watch_for_errors,
+)
 from tf1compat.data._producers import FOREVER
 
 _SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
 TRAIL_LENGTH = 64
+_DRAWS_AT_ONCE = 1024
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,11 +56,22 @@ class Cursor:
 
 
 @dataclasses.dataclass(frozen=True)
-class Gauge:
-    """A variable in which a dataset keeps count, and the tensor that reads it from outside."""
+class CountState:
+    """The variables of a `Count` stage.
 
-    handle: tf.Tensor
-    value: tf.Tensor
+    Attributes:
+        first: Where the script's counter stood at the start.
+        limit: The value at which the stage ends.
+        value: The next value. Lowering it adds epochs.
+        runs: How many values the stage has given.
+        has_ended: Whether it has met the limit.
+    """
+
+    first: tf.Tensor
+    limit: int
+    value: Variable
+    runs: Variable
+    has_ended: Variable
 
 
 class Program(Lowering):
@@ -59,34 +80,62 @@ class Program(Lowering):
     They get a graph of their own, unless they use variables, tables or SparseTensors, which exist
     only in the script's Session. Then they are built in the script's graph, hidden from exports.
 
+    Args:
+        script: The script's graph.
+        plans: What to build, by key.
+        pools: The RandomShuffleQueues whose rows are drawn outside the datasets.
+        most_threads: The Session's limit on ops that run at once, if it has one.
+
     Attributes:
         cursors: One for each plan.
-        shared: Those that rival consumers take from.
+        shared: Those that several consumers take from.
+        draws: The random integers of each of `pools`.
         constants: Placeholders for the script's large fixed values, by the names of those.
-        counters: For each CountUpTo op, a placeholder for its first value and how often it ran.
+        counts: The state of each `Count` stage, by its origin.
         trails: For a stage that opens files, how many inputs it has taken and the latest of them.
+        stop: Ends all datasets soon.
+        join_switches: End the joins of each plan.
+        file_switches: End the readers of each queue of file names.
+        shared_failures: For each shared stream, whether it has passed an error on.
     """
 
     runs_in_session = True
 
-    def __init__(self, script: tf.Graph, plans: Mapping[Any, Plan]) -> None:
+    def __init__(
+        self,
+        script: tf.Graph,
+        plans: Mapping[Any, Plan],
+        pools: Iterable[tf.Operation] = (),
+        most_threads: int | None = None,
+    ) -> None:
         functions = [f for root in plans.values() for f in plan.functions(root)]
         self.is_private = not any(function.kinds & _SESSION_STATE for function in functions)
         stages = [stage for root in plans.values() for stage in plan.walk(root)]
         self.uses_service = any(isinstance(stage, plan.Remote) for stage in stages)
         self.script = script
         self.graph = tf.Graph() if self.is_private else script
+        self.variables = Variables()
         self.shared: dict[tf.Operation, Cursor] = {}
         self.constants: dict[str, tf.Tensor] = {}
-        self.counters: dict[tf.Operation, tuple[tf.Tensor, Gauge]] = {}
-        self.trails: dict[tf.Operation, tuple[Gauge, Gauge]] = {}
-        self.initializers: list[tf.Operation] = []
+        self.counts: dict[tf.Operation, CountState] = {}
+        self.trails: dict[tf.Operation, tuple[Variable, Variable]] = {}
+        self.file_switches: dict[tf.Operation, Switch] = {}
+        self.shared_failures: list[tf.Tensor] = []
+        self._joins: dict[tf.Operation, Switch] = {}
+        self._chunk_sizes: dict[Plan, ChunkSize] = {}
+        maps = [stage for stage in stages if isinstance(stage, plan.Map)]
+        self._vectorized_inputs = {stage.input for stage in maps if stage.vectorized}
+        self._has_several_plans, self._most_threads = len(plans) > 1, most_threads
         with self._building():
-            self._clock = self._gauge(tf.constant(0, tf.int64)).handle
-            self.stop = tf.raw_ops.AssignVariableOp(
-                resource=self._clock, value=tf.constant(FOREVER, tf.int64)
-            )
-            self.cursors = {key: self._cursor(root) for key, root in plans.items()}
+            self.stop = Switch(self.variables)
+            self.cursors = {
+                key: self._cursor(root, self.lower(root)) for key, root in plans.items()
+            }
+            self.draws = {queue: Cursor.over(_draws_of(queue), 1) for queue in pools}
+        self.join_switches = {
+            key: [self._joins[s.origin] for s in plan.walk(root) if isinstance(s, plan.Join)]
+            for key, root in plans.items()
+        }
 
     @contextlib.contextmanager
     def _building(self) -> Iterator[None]:
@@ -97,16 +146,11 @@ class Program(Lowering):
             with hidden_ops(self.graph).building(), tf.device("/cpu:0"):
                 yield
 
-    def _cursor(self, root: Plan) -> Cursor:
+    def _cursor(self, root: Plan, dataset: Dataset) -> Cursor:
         maps = [stage for stage in plan.walk(root) if isinstance(stage, plan.Map)]
         waiting = [m.threads for m in maps if m.function.kinds & (ops.PYTHON | {"ReadFile"})]
-        return Cursor.over(self.lower(root), max(cores(), sum(waiting)))
-
-    def _gauge(self, first: tf.Tensor) -> Gauge:
-        name = self.graph.unique_name("gauge")
-        handle = tf.raw_ops.VarHandleOp(dtype=first.dtype, shape=first.shape, shared_name=name)
-        self.initializers.append(tf.raw_ops.AssignVariableOp(resource=handle, value=first))
-        return Gauge(handle, tf.raw_ops.ReadVariableOp(resource=handle, dtype=first.dtype))
+        threads = max(cores(), sum(waiting))
+        return Cursor.over(dataset, min(threads, self._most_threads or threads))
 
     def capture(self, name: str) -> tf.Tensor:
         tensor = self.script.get_tensor_by_name(name)
@@ -118,64 +162,90 @@ class Program(Lowering):
         return self.constants[name]
 
     def count_range(self, counter: tf.Operation) -> tuple[Any, Any]:
-        if counter not in self.counters:
-            first = tf.compat.v1.placeholder(tf.int64, [])
-            self.counters[counter] = first, self._gauge(tf.constant(0, tf.int64))
-        return self.counters[counter][0], counter.get_attr("limit")
+        state = self._count_state(counter)
+        return state.first, state.limit
+
+    def _count_state(self, origin: tf.Operation) -> CountState:
+        if origin not in self.counts:
+            first, new = tf.compat.v1.placeholder(tf.int64, []), self.variables.new
+            limit = origin.get_attr("limit") if origin.type in ops.COUNTERS else FOREVER
+            self.counts[origin] = CountState(first, limit, new(first), new(), new(restarts=True))
+        return self.counts[origin]
+
+    def _count(self, stage: plan.Count) -> Dataset:
+        state = self._count_state(stage.origin)
+
+        def next_value(_: tf.Tensor) -> tuple[tf.Tensor]:
+            with tf.control_dependencies([self.stop.check(), state.has_ended.assign(1)]):
+                value = state.value.count_up_to(state.limit)
+            with tf.control_dependencies([value]):
+                state.has_ended.assign(0)
+                state.runs.assign_add(1)
+            return (tf.cast(value, stage.specs[0].dtype),)
+
+        return _tensorflow.map_dataset(Dataset.range(FOREVER), next_value).take(FOREVER)
+
+    def first_epoch(self, stage: plan.Count) -> Any:
+        return self._count_state(stage.origin).runs.read()
 
     def share(self, stage: plan.Shared) -> Any:
         if stage.origin not in self.shared:
-            cursor = self._cursor(stage.input)
-            self.shared[stage.origin] = cursor
+            rows = self.lower(stage.input)
+            if self._has_several_plans:
+                rows, has_failed = watch_for_errors(rows, self.variables)
+                self.shared_failures.append(has_failed)
+            self.shared[stage.origin] = self._cursor(stage.input, rows)
         return self.shared[stage.origin].iterator
 
-    def observe(self, stage: Plan, dataset: Dataset) -> Dataset:
-        if isinstance(stage, plan.Count):
-            gauge = self.counters[stage.counter][1] if stage.counter else None
-            return self._until_stopped(dataset, gauge)
-        is_chunked_read = isinstance(stage, plan.Read) and stage.up_to == 0
-        return self._until_stopped(dataset) if is_chunked_read else dataset
+    def guard(self, may_fail: bool, threads: int) -> Guard:
+        return SessionGuard(self.variables, self.stop, may_fail, threads)
+
+    def chunk_size(self, stage: plan.Chunks) -> ChunkSize | None:
+        if stage.least and stage.least < stage.size and stage not in self._chunk_sizes:
+            limits = stage.least, stage.size, stage in self._vectorized_inputs
+            self._chunk_sizes[stage] = AdaptiveChunkSize(self.variables, *limits)
+        return self._chunk_sizes.get(stage)
+
+    def branch(self, stage: plan.Join, rows: Dataset) -> Dataset:
+        if stage.origin not in self._joins:
+            self._joins[stage.origin] = Switch(self.variables)
+        return self._joins[stage.origin].before(rows)
+
+    def stoppable(self, rows: Dataset) -> Dataset:
+        return self.stop.after(rows)
 
     def file_names(self, stage: plan.Read, names: Dataset) -> Dataset:
-        return self._with_trail(stage, self._until_stopped(names), names.element_spec.dtype)
+        queue = ops.queue_of(stage.origin)
+        if queue not in self.file_switches:
+            self.file_switches[queue] = Switch(self.variables)
+        names = self.file_switches[queue].after(names, self.stop)
+        return self._with_trail(stage, names, names.element_spec.dtype)
 
     def map_input(self, stage: plan.Map, elements: Dataset) -> Dataset:
         specs = stage.input.specs
         if "ReadFile" in stage.function.kinds and len(specs) == 1 and specs[0].shape == []:
-            elements = self._with_trail(stage, elements, specs[0].dtype)
-        return self._until_stopped(elements) if stage.function.calls_python else elements
-
-    def _until_stopped(self, dataset: Dataset, count: Gauge | None = None) -> Dataset:
-        """Ends the dataset when `stop` has run, however long its consumer would go on waiting.
-
-        The clock's OutOfRangeError ends it. `take_while` would change threads for each element.
-        """
-
-        def tick(*element: tf.Tensor) -> Any:
-            if count:
-                _add_one(count)
-            tf.raw_ops.ResourceCountUpTo(resource=self._clock, limit=FOREVER, T=tf.int64)
-            return element if isinstance(dataset.element_spec, tuple) else element[0]
-
-        return _tensorflow.map_dataset(dataset, tick).take(FOREVER)
+            return self._with_trail(stage, elements, specs[0].dtype)
+        return elements
 
     def _with_trail(self, stage: Plan, scalars: Dataset, dtype: tf.DType) -> Dataset:
         """Notes the latest elements, so that an error can be traced to its file."""
         if stage.origin in self.trails and self.trails[stage.origin][1].value.dtype != dtype:
             return scalars
         if stage.origin not in self.trails:
-            firsts = tf.constant(0, tf.int64), tf.zeros([TRAIL_LENGTH], dtype)
-            self.trails[stage.origin] = self._gauge(firsts[0]), self._gauge(firsts[1])
+            new = self.variables.new
+            self.trails[stage.origin] = new(), new(tf.zeros([TRAIL_LENGTH], dtype))
         count, latest = self.trails[stage.origin]
 
         def note(element: tf.Tensor) -> Any:
-            slot = tf.raw_ops.ReadVariableOp(resource=count.handle, dtype=tf.int64) % TRAIL_LENGTH
+            slot = count.count_up_to(FOREVER) % TRAIL_LENGTH
             tf.raw_ops.ResourceScatterUpdate(resource=latest.handle, indices=slot, updates=element)
-            _add_one(count)
             return (element,) if isinstance(scalars.element_spec, tuple) else element
 
         return _tensorflow.map_dataset(scalars, note)
 
 
-def _add_one(gauge: Gauge) -> None:
-    tf.raw_ops.AssignAddVariableOp(resource=gauge.handle, value=tf.constant(1, tf.int64))
+def _draws_of(queue: tf.Operation) -> Dataset:
+    seeds = {name: queue.get_attr(name) for name in ("seed", "seed2")}
+    variant = tf.raw_ops.RandomDataset(**seeds, output_types=[tf.int64], output_shapes=[[]])
+    numbers = tf.data.experimental.from_variant(variant, (tf.TensorSpec([], tf.int64),))
+    return numbers.batch(_DRAWS_AT_ONCE)

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 Chunk = list[np.ndarray]
+
+# Reading further ahead than this would cost memory and gain nothing.
+_ENOUGH_BYTES = 2**24
 
 
 class RowBuffer:
@@ -16,21 +20,44 @@ class RowBuffer:
 
     Args:
         padded: The components that arrive padded. Their rows' true shapes follow the components.
+        capacity: How many rows are read before any is asked for.
+
+    Attributes:
+        rows: How many rows it holds.
+        held_back: How many rows a dequeue must leave behind while the queue is open.
     """
 
-    def __init__(self, padded: Sequence[int] = ()) -> None:
-        self._padded = padded
-        self._chunks: collections.deque[Chunk] = collections.deque()
+    held_back = 0
+
+    def __init__(self, padded: Sequence[int] = (), capacity: int = 0) -> None:
+        self._padded, self._capacity = padded, capacity
+        self._chunks: collections.deque[tuple[Chunk, int]] = collections.deque()
         self._taken = 0
+        self._bytes = 0
         self.rows = 0
-        self.bytes = 0
+
+    def is_full(self) -> bool:
+        """Whether it holds enough rows or bytes that reading ahead should pause."""
+        return self.rows >= self._capacity or (
+            self._bytes > _ENOUGH_BYTES and len(self._chunks) > 1
+        )
+
+    def rows_to_prefer(self, count: int) -> int:
+        """How many rows it should hold before a dequeue of `count`, if they come in time."""
+        return count
+
+    @contextlib.contextmanager
+    def growing(self) -> Iterator[float]:
+        """Gives the seconds that a dequeue may wait for more rows than it must have."""
+        yield 0.0
 
     def put(self, chunk: Chunk) -> None:
         """Adds the rows of a chunk."""
         if len(chunk[0]):
-            self._chunks.append(chunk)
+            size = sum(map(_size_in_bytes, chunk))
+            self._chunks.append((chunk, size))
             self.rows += len(chunk[0])
-            self.bytes += sum(part.nbytes for part in chunk)
+            self._bytes += size
 
     def take_one(self) -> list[Any]:
         """The components of the next row."""
@@ -46,20 +73,28 @@ class RowBuffer:
             return pieces[0]
         return [_concatenate(parts) for parts in zip(*pieces, strict=True)]
 
+    def take_in_order(self, count: int) -> Chunk:
+        """The rows that came first, for a real queue that decides their order itself."""
+        return self.take(count)
+
     def _take_piece(self, most: int) -> Chunk:
-        chunk, start = self._chunks[0], self._taken
+        (chunk, size), start = self._chunks[0], self._taken
         stop = min(start + most, len(chunk[0]))
         self.rows -= stop - start
         self._taken = stop
         if stop == len(chunk[0]):
             self._chunks.popleft()
             self._taken = 0
-            self.bytes -= sum(part.nbytes for part in chunk)
+            self._bytes -= size
         piece = [part[start:stop] for part in chunk]
         for index in reversed(self._padded):
             used = slice(None), *map(slice, piece.pop().max(axis=0))
             piece[index] = np.ascontiguousarray(piece[index][used])
         return piece
+
+
+def _size_in_bytes(part: np.ndarray) -> int:
+    return part.nbytes + (sum(map(len, part.flat)) if part.dtype.hasobject else 0)
 
 
 def _concatenate(parts: Sequence[np.ndarray]) -> np.ndarray:

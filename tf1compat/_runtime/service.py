@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _report
 from tf1compat._compiler import ops
+from tf1compat._logging import warn_once
 from tf1compat._reasons import location_of
 
 _CONNECT_SECONDS = 10
@@ -28,7 +28,7 @@ def check_dispatcher(service: str) -> None:
 
 def say_waiting_for_workers(queue: tf.Operation) -> None:
     """Tells what a long wait for rows probably means."""
-    _report.say(
+    warn_once(
         f"{location_of(queue)}: queue '{ops.display_name(queue)}' is waiting for tf.data service "
         "workers. Check that one is running. The input cannot end while a lost worker is away: "
         "restart it on the same host and port. [waiting-for-workers]"

@@ -1,4 +1,8 @@
-"""The layer's part in one Session: which runners have started, and on which engine."""
+"""The layer's part in one Session: its queues, and the engine that each runner starts on.
+
+One lock for each Session guards the state and the buffer of all its queues, and the bookkeeping of
+its pipelines. Nothing holds it while it waits for a dataset or for room in a real queue.
+"""
 
 from __future__ import annotations
 
@@ -9,94 +13,113 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _report, _settings, _tensorflow
+from tf1compat import _settings, _tensorflow
 from tf1compat._compiler import ops
 from tf1compat._compiler.network import Link, Network
 from tf1compat._errors import StopScript
+from tf1compat._logging import warn_once
 from tf1compat._reasons import location_of
-from tf1compat._runtime.queues import ServedNetwork
+from tf1compat._runtime.pipeline import Pipeline
+from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.starter import GraphNotes, Use, choose_engine, session_obstacle
-from tf1compat._runtime.waiting import Patience
+from tf1compat._runtime.state import Event, State
+from tf1compat._runtime.waiting import Deadline
 
 
 class SessionState:
-    """Knows, for each queue, whether it is served, real, or still waiting for its runner.
+    """The queues and the pipelines of one Session.
 
     Attributes:
-        served: The compiled network of each queue that has one.
-        real: Queues that are left to TensorFlow.
+        pipelines: The compiled pipeline of each queue that has one.
         is_closed: Whether the Session has been closed.
     """
 
     def __init__(self, session: Any) -> None:
         self.session: Callable[[], Any] = weakref.ref(session)
         self.notes = GraphNotes.of(session.graph)
-        self.served: dict[tf.Operation, ServedNetwork] = {}
-        self.real: set[tf.Operation] = set()
+        self.pipelines: dict[tf.Operation, Pipeline] = {}
         self.is_closed = False
         self._is_exiting = False
+        self._queues: dict[tf.Operation, Queue] = {}
         self._networks: dict[Link, Network] = {}
         self._coordinators: dict[Link, Any] = {}
         self._failures: dict[Link, BaseException] = {}
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
 
-    @property
-    def networks(self) -> list[ServedNetwork]:
-        """The compiled networks."""
-        return list(dict.fromkeys(self.served.values()))
+    def queue(self, op: tf.Operation) -> Queue:
+        """The state of a queue op in this Session."""
+        return self._queues.get(op) or self._queues.setdefault(op, Queue(op, self._lock))
+
+    def is_stock(self, op: tf.Operation) -> bool:
+        """Whether the layer has no part in a queue, now and from now on."""
+        return op not in self.pipelines and self.queue(op).state is State.REAL
+
+    def all_pipelines(self) -> list[Pipeline]:
+        """Each compiled pipeline once."""
+        return list(dict.fromkeys(self.pipelines.values()))
+
+    def sessions_with_iterators(self) -> list[Any]:
+        """The Sessions that the pipelines' datasets run in."""
+        return [host.session for pipeline in self.all_pipelines() for host in pipeline.hosts]
+
+    # The runners' side
 
     def start(self, runner: Any, coordinator: Any) -> bool:
         """Chooses the engine of a runner that is about to start. Returns whether it is tf.data."""
         link = self.notes.link(runner)
-        with self._changed:
+        with self._lock:
             for member in self.notes.links if _settings.current().explain else [link]:
                 if member not in self._networks:
                     self._decide(member)
             self._coordinators[link] = coordinator
-            self._changed.notify_all()
         if _settings.current().explain:
             raise StopScript
-        return self.network_of(link) is not None
+        return self.pipeline_of(link) is not None
 
     def _decide(self, link: Link) -> None:
         undecided = [other for other in self.notes.links if other not in self._networks]
         network = Network.around(link.fills, undecided)
-        in_use = dict.fromkeys(self.real, Use.BY_THE_SCRIPT)
-        in_use |= {queue: Use.BY_A_RUNNER for other in self._networks for queue in other.fills}
-        in_use |= {
-            q: Use.IN_A_DATASET for q, served in self.served.items() if q not in served.streams
-        }
-        compilation = choose_engine(network, self.session(), in_use)
+        compilation = choose_engine(network, self.session(), self._use_of)
         self._networks |= dict.fromkeys(network.links, network)
+        queues = {op: self.queue(op) for op in network.feeders}
         if compilation:
-            self.served |= dict.fromkeys(network.feeders, ServedNetwork(compilation, self.session))
+            pipeline = Pipeline(compilation, queues, self.session, self._lock)
+            self.pipelines = self.pipelines | dict.fromkeys(queues, pipeline)
         else:
-            self.real.update(queue for queue in network.feeders if queue not in self.served)
+            for op in queues:
+                self.use_real(op)
 
-    def network_of(self, link: Link) -> ServedNetwork | None:
-        """The compiled network that does the runner's work, if there is one."""
-        served = self.served.get(link.fills[0])
-        return served if served and link in served.network.links else None
+    def _use_of(self, op: tf.Operation) -> Use | None:
+        state = self.queue(op).state
+        if state in (State.INNER, State.INNER_CLOSED):
+            return Use.IN_A_DATASET
+        if any(op in link.fills for link in self._networks):
+            return Use.BY_A_RUNNER
+        return Use.BY_THE_SCRIPT if state is State.REAL else None
 
-    def step_for(self, link: Link, served: ServedNetwork) -> Callable[[], None]:
+    def pipeline_of(self, link: Link) -> Pipeline | None:
+        """The compiled pipeline that does the runner's work, if there is one."""
+        pipeline = self.pipelines.get(link.fills[0])
+        return pipeline if pipeline and link in pipeline.network.links else None
+
+    def step_for(self, link: Link, pipeline: Pipeline) -> Callable[[], None]:
         """What a runner's thread calls over and over in place of its enqueue op."""
 
         def step() -> None:
+            coordinator = self._coordinators.get(link)
             try:
-                if served.step(link):
+                if pipeline.step(link):
                     return
             except tf.errors.OpError as error:
                 # Scripts take the closed queue for the end of input, and often never join.
-                coordinator = self._coordinators.get(link)
                 is_fault = not isinstance(error, tf.errors.CancelledError)
                 if is_fault and coordinator and not coordinator.should_stop():
-                    _report.say(f"{error.message} [input-failed]")
+                    warn_once(f"{error.message} [input-failed]")
                 raise
-            stream = served.streams.get(link.fills[0])
-            if self.is_closed and not self._is_exiting and self._coordinators.get(link):
+            if self.is_closed and not self._is_exiting and coordinator:
                 raise tf.errors.CancelledError(None, None, "The Session was closed.")
-            if stream and stream.failure and self._coordinators.get(link):
-                self._coordinators[link].wait_for_stop()  # Leave the closing to the cancel op.
+            if self.queue(link.fills[0]).failure and coordinator:
+                coordinator.wait_for_stop()  # Leave the closing to the cancel op.
             raise tf.errors.OutOfRangeError(None, None, "The input has ended.")
 
         return step
@@ -106,61 +129,61 @@ class SessionState:
         if self.is_closed or isinstance(error, tf.errors.CancelledError):
             return
         self._failures[link] = error
-        served = self.network_of(link)
-        if served and link.fills[0] in served.streams:
-            served.streams[link.fills[0]].close_real_queue()
+        pipeline = self.pipeline_of(link)
+        if pipeline and link.fills[0] in pipeline.outputs:
+            pipeline.close_after_failure(self.queue(link.fills[0]))
         elif _settings.current().engine == "data" and link in self._networks:
             self.session().run(link.runner.cancel_op)
 
-    def failure_behind(self, queue: tf.Operation) -> BaseException | None:
+    # The script's side
+
+    def failure_behind(self, op: tf.Operation) -> BaseException | None:
         """What to raise at a queue that an error has closed; None if its input simply ended.
 
         With a Coordinator that is an OutOfRangeError, as in TF1, but one that names the cause.
         """
-        network = next((n for link, n in self._networks.items() if queue in link.fills), None)
-        for link in network.upstream(queue) if network else ():
+        network = next((n for link, n in list(self._networks.items()) if op in link.fills), None)
+        for link in network.upstream(op) if network else ():
             if link in self._failures:
                 return self._failures[link]
             error = _tensorflow.reported_error(self._coordinators.get(link))
             if error and not isinstance(error, tf.errors.CancelledError):
                 cause = f"{type(error).__name__}: {getattr(error, 'message', error)}"
-                message = (
-                    f"Queue '{ops.display_name(queue)}' is closed because of an error. {cause}"
-                )
+                message = f"Queue '{ops.display_name(op)}' is closed because of an error. {cause}"
                 return tf.errors.OutOfRangeError(None, None, message)
         return None
 
-    def use_real(self, queue: tf.Operation) -> None:
-        """Notes that TensorFlow's own queue is in use, unless its network is compiled already."""
-        with self._changed:
-            if queue not in self.served:
-                self.real.add(queue)
-                self._changed.notify_all()
+    def use_real(self, op: tf.Operation) -> None:
+        """Leaves a queue to TensorFlow, unless its network has been compiled already."""
+        with self._lock:
+            if op not in self.pipelines:
+                self.queue(op).apply(Event.USE_REAL)
 
-    def await_start(self, queue: tf.Operation, patience: Patience) -> None:
-        """Waits, as a dequeue would, until the queue's runner starts or something else fills it."""
-        has_runner = any(queue in link.fills for link in self.notes.links)
-        if not has_runner or queue.get_attr("shared_name") or session_obstacle(self.session()):
-            self.use_real(queue)
-        patience.on_stall = lambda: say_not_started(queue)
-        with self._changed:
-            patience.wait(
-                self._changed, lambda: queue in self.served or queue in self.real or self.is_closed
-            )
+    def wait_for_start(self, queue: Queue, deadline: Deadline) -> None:
+        """Waits until the queue's engine has been chosen, if there is anything to choose."""
+        op = queue.op
+        has_runner = any(op in link.fills for link in self.notes.links)
+        is_ours = has_runner and not (op.get_attr("shared_name") or self.is_closed)
+        if not is_ours or session_obstacle(self.session()):
+            self.use_real(op)
+        deadline.on_stall = lambda: say_not_started(op)
+        queue.wait_for_start(deadline)
 
     def close(self, is_exiting: bool = False) -> None:
-        """Ends all streams and the threads that fill them."""
-        with self._changed:
-            self._is_exiting = is_exiting
-            self.is_closed = True
-            self._changed.notify_all()
-        for network in self.networks:
-            network.shut_down()
+        """Closes all queues, and ends the datasets and the threads that fill them."""
+        if self.is_closed:
+            return
+        with self._lock:
+            self._is_exiting, self.is_closed = is_exiting, True
+            for queue in list(self._queues.values()):
+                queue.close()
+        for pipeline in self.all_pipelines():
+            pipeline.shut_down()
 
 
 def say_not_started(queue: tf.Operation) -> None:
     """Tells why a call is blocked."""
-    _report.say(
+    warn_once(
         f"{location_of(queue)}: Session.run is waiting for queue '{ops.display_name(queue)}', "
         "whose runner has not been started. It goes on waiting. Call "
         "tf.train.start_queue_runners(sess) after building the pipeline and before this call. "

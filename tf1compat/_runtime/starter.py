@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -14,7 +14,7 @@ from tf1compat._compiler import ops
 from tf1compat._compiler.network import Link, Network
 from tf1compat._hidden_ops import hidden_ops
 from tf1compat._reasons import Reason, Unsupported, location_of
-from tf1compat._runtime.compilation import Compilation, stock_entry
+from tf1compat._runtime.compilation import Compilation, Target, stock_entry
 from tf1compat._runtime.needs import Needs
 from tf1compat._runtime.service import check_dispatcher
 
@@ -64,16 +64,16 @@ class GraphNotes:
                     self.runners.append(runner)
             return self._links[runner]
 
-    def compile(self, network: Network, has_accelerator: bool) -> Compilation:
+    def compile(self, network: Network, target: Target) -> Compilation:
         """Compiles the network, unless nothing has changed since an earlier Session did."""
         settings = _settings.current()
         users = [op for queue in network.feeders for op in ops.users(queue)]
         readers = [ops.origin(op.inputs[0]) for op in users if ops.kind(op) in ops.READS]
         users += [op for reader in readers for op in ops.users(reader)]
         used_keys = sum(len(op.outputs[0].consumers()) for op in users if ops.kind(op) in ops.READS)
-        key = network.links, frozenset(users), used_keys, settings, has_accelerator
+        key = network.links, frozenset(users), used_keys, settings, target
         if key not in self._compilations:
-            self._compilations[key] = Compilation(network, self.links, settings, has_accelerator)
+            self._compilations[key] = Compilation(network, self.links, settings, target)
         return self._compilations[key]
 
 
@@ -87,14 +87,14 @@ def session_obstacle(session: Any) -> tuple[str, str] | None:
 
 
 def choose_engine(
-    network: Network, session: Any, in_use: Mapping[tf.Operation, Use]
+    network: Network, session: Any, use_of: Callable[[tf.Operation], Use | None]
 ) -> Compilation | None:
     """The compiled network, or None after reporting why it stays on stock runners.
 
     Args:
         network: Runners of which none has started in this Session.
         session: The Session.
-        in_use: Queues that it has used already.
+        use_of: Tells how it has used a queue already, if at all.
     """
     reason, first = None, network.links[0].fills[0]
     settings = _settings.current()
@@ -104,10 +104,12 @@ def choose_engine(
         try:
             if obstacle := session_obstacle(session):
                 raise Unsupported(*obstacle, first)
-            _check_unused(network, in_use)
+            _check_unused(network, use_of)
             _session_config.prepare_tracing(_tensorflow.session_config(session))
             has_accelerator = any(d.device_type != "CPU" for d in session.list_devices())
-            return GraphNotes.of(session.graph).compile(network, has_accelerator)
+            threads = _tensorflow.session_config(session).inter_op_parallelism_threads
+            target = Target(has_accelerator, threads if threads > 0 else None)
+            return GraphNotes.of(session.graph).compile(network, target)
         except Unsupported as error:
             reason = error.reason
         except Exception as error:
@@ -120,9 +122,9 @@ def choose_engine(
     return None
 
 
-def _check_unused(network: Network, in_use: Mapping[tf.Operation, Use]) -> None:
+def _check_unused(network: Network, use_of: Callable[[tf.Operation], Use | None]) -> None:
     for queue in (queue for link in network.links for queue in (*link.fills, *link.drains)):
-        name, use = ops.display_name(queue), in_use.get(queue)
+        name, use = ops.display_name(queue), use_of(queue)
         if use is Use.IN_A_DATASET:
             raise Unsupported("built-after-start", f"'{name}' is part of a running dataset", queue)
         if use is Use.BY_THE_SCRIPT:

@@ -39,8 +39,17 @@ def dequeue_many(
     return rows.window(size).flat_map(as_written(batch_window))
 
 
-def batch(rows: tf.data.Dataset, size: int, pad: bool, allow_smaller: bool) -> tf.data.Dataset:
-    """`dequeue_many`, keeping the rows of an unfinished batch when the input raises."""
+def batch(
+    rows: tf.data.Dataset,
+    size: int,
+    pad: bool,
+    allow_smaller: bool,
+    next_size: Callable[[], tf.Tensor] | None = None,
+) -> tf.data.Dataset:
+    """`dequeue_many`, keeping the rows of an unfinished batch when the input raises.
+
+    With `next_size`, each batch has as many rows as that function says, up to `size`.
+    """
 
     def batch_window(_: tf.Tensor, window: tf.data.Dataset) -> tf.data.Dataset:
         return dequeue_many(map_dataset(window, lambda _, row: row), size, pad, allow_smaller)
@@ -49,7 +58,11 @@ def batch(rows: tf.data.Dataset, size: int, pad: bool, allow_smaller: bool) -> t
     # key along. A captured constant would be copied into the function in eager mode.
     keys = tf.data.Dataset.from_tensor_slices(tf.zeros([1024], tf.int64)).repeat()
     return tf.data.Dataset.zip((keys, rows)).group_by_window(
-        as_written(lambda key, _: key), as_written(batch_window), size
+        as_written(lambda key, _: key),
+        as_written(batch_window),
+        window_size_func=as_written(
+            lambda _: next_size() if next_size else tf.constant(size, tf.int64)
+        ),
     )
 
 

@@ -18,7 +18,7 @@ from tf1compat.data import _grouping
 from tf1compat.data._arguments import as_written
 from tf1compat.data._producers import PHILOX, permute
 
-_ARRIVALS_PER_DEPARTURE = 8
+ARRIVALS_PER_DEPARTURE = 8
 # A step copies the pool, so it waits for this fraction of the pool's size in new rows. Boxed rows
 # may be large, and two steps of them are held besides the pool.
 _STEPS_PER_POOL = 8
@@ -47,7 +47,7 @@ class Pool:
         """How many rows the pool holds when so many have arrived."""
         later = tf.maximum(arrived - self.first_fill, 0)
         start = tf.minimum(arrived, self.first_fill - self.batch)
-        return tf.minimum(start + later - later // _ARRIVALS_PER_DEPARTURE, self.capacity)
+        return tf.minimum(start + later - later // ARRIVALS_PER_DEPARTURE, self.capacity)
 
     def can_copy(self, row_bytes: int | None) -> bool:
         """Whether rows of this size are cheaper to copy with the pool than to box."""

@@ -17,7 +17,9 @@ def _join_up(stage: Plan) -> Plan:
     match stage:
         case plan.Batch(input=plan.Unbatch(input=chunks) as rows) if stage.size > 1:
             if shapes.are_static(rows.specs):
-                return plan.Rebatch(stage.origin, chunks, stage.size, stage.partial)
+                return plan.Rebatch(
+                    stage.origin, chunks, stage.size, stage.partial, least=stage.least
+                )
         case plan.Shuffle(input=plan.Unbatch(input=chunks) as rows):
             can_chunk = shapes.are_static(rows.specs) and not plan.shows_read_ahead(rows)
             if can_chunk and (steps := _chunks_to_shuffle(stage, chunks)):

@@ -19,6 +19,8 @@ from tf1compat._compiler.plan import Plan
 _COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
 # Below this, handing a row to another thread costs more than the row.
 _FEWEST_OPS = 12
+# Each chunk in progress takes a few MiB, and this many outrun any consumer.
+_MOST_CHUNKS = 8
 
 
 def parallelize(pipeline: Plan) -> Plan:
@@ -58,10 +60,13 @@ def _on_all_cores(stage: plan.Map) -> plan.Map:
     if not (stage.vectorized or _is_costly(function) or len(function.ops) >= _FEWEST_OPS):
         threads = 1
     elif stage.vectorized:
-        threads = max(cores(), 2)  # One plan on any machine, so that checkpoints can move.
+        # Never one thread, so that a checkpoint can move to any machine.
+        threads = min(max(cores(), 2), _MOST_CHUNKS)
     else:
         # Rows leave in order, so some slack keeps the cores busy behind a slow one.
         threads = max(2 * cores(), stage.threads if "ReadFile" in function.kinds else 1)
+        # Each thread holds a row, and TF1 held no more than these.
+        threads = min(threads, stage.capacity + stage.threads)
     return stage if threads == stage.threads else dataclasses.replace(stage, threads=threads)
 
 

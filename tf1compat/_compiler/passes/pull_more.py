@@ -29,4 +29,8 @@ def pull_more(pipeline: Plan) -> Plan:
         _CHUNK_ROWS,
     )
     batches = most // pipeline.size
-    return dataclasses.replace(pipeline, size=batches * pipeline.size) if batches > 1 else pipeline
+    if batches < 2:
+        return pipeline
+    size = batches * pipeline.size
+    least = size if shapes.static_bytes(rows) else pipeline.size
+    return dataclasses.replace(pipeline, size=size, least=least)

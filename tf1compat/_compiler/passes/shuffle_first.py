@@ -1,9 +1,15 @@
-"""Shuffles records before they are decoded, so that the pool is smaller and fills at once."""
+"""Shuffles rows before the preprocessing that enlarges them, so that the pool is smaller.
+
+That preprocessing must be unable to fail. Otherwise a bad record would end the input when it is
+drawn from the pool, with good rows still inside.
+"""
 
 from __future__ import annotations
 
 import dataclasses
+import math
 
+from tf1compat import _settings
 from tf1compat._compiler import plan, shapes
 from tf1compat._compiler.plan import Plan
 
@@ -18,7 +24,7 @@ def _hoist(stage: Plan) -> Plan:
         return stage
     match stage.input:
         case plan.Unbatch(input=plan.Map(vectorized=True, input=plan.Batch() as chunks) as mapped):
-            if not mapped.shows_order and _bytes(chunks.input) < _bytes(stage.input):
+            if _can_follow(mapped) and _bytes(chunks.input) < _bytes(stage.input):
                 chunks = dataclasses.replace(
                     chunks, input=dataclasses.replace(stage, input=chunks.input)
                 )
@@ -26,7 +32,7 @@ def _hoist(stage: Plan) -> Plan:
     maps: list[plan.Map] = []
     rows, passed = stage.input, 0
     smallest = _bytes(rows)
-    while isinstance(rows, plan.Map) and not rows.shows_order:
+    while isinstance(rows, plan.Map) and _can_follow(rows):
         maps.append(rows)
         rows = rows.input
         if _bytes(rows) < smallest:
@@ -39,6 +45,17 @@ def _hoist(stage: Plan) -> Plan:
     return result
 
 
+def _can_follow(stage: plan.Map) -> bool:
+    """Whether the stage may run after the shuffle instead of before it."""
+    return not stage.shows_order and (_is_format1() or not stage.function.may_fail)
+
+
 def _bytes(rows: Plan) -> float:
-    """Rows of unknown size are decoded images, sequences or SparseTensors: take them to be big."""
-    return shapes.known_bytes(rows) or float("inf")
+    """The size of a row. A shuffle never moves to rows of unknown size, or away from them."""
+    if _is_format1():
+        return shapes.known_bytes(rows) or math.inf
+    return shapes.static_bytes(rows) or math.nan
+
+
+def _is_format1() -> bool:
+    return _settings.current().position_format == 1

@@ -6,10 +6,11 @@ Where only the end of a function has vector forms, the start stays a map over ro
 from __future__ import annotations
 
 import dataclasses
+from typing import NamedTuple
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import data
+from tf1compat import _settings, data
 from tf1compat._compiler import ops, plan, shapes
 from tf1compat._compiler.function import MOST_OPS, Function
 from tf1compat._compiler.passes.chunk_tracer import ChunkTracer
@@ -21,27 +22,36 @@ from tf1compat._compiler.plan import Plan
 _LARGEST_ROW_BYTES = 2**16
 # Many kernels stop at five axes, and a chunk adds one.
 _MOST_AXES = 4
-_CHUNK_BYTES = 2**21
 _CHUNK_ROWS = range(4, 1025)
 # A second map pays only if it takes over this many ops.
 _FEWEST_OPS_AFTER_A_SPLIT = 3
 
 
 def vectorize(pipeline: Plan) -> Plan:
-    """See the module's docstring."""
-    if isinstance(pipeline, plan.Batch) and isinstance(pipeline.input, plan.Map):
-        if pipeline.size > 1:
-            return _vectorize(pipeline.input, pipeline) or _upstream(pipeline, depth=2)
-    elif isinstance(pipeline, plan.Map):
-        return _vectorize(pipeline, None) or _upstream(pipeline)
-    return _upstream(pipeline)
+    """Replaces each map that has a vector form by one over chunks of rows."""
+    return _visit(pipeline, in_order=False)
 
 
-def _upstream(stage: Plan, depth: int = 1) -> Plan:
-    return plan.map_children(stage, vectorize if depth == 1 else _upstream)
+def _visit(stage: Plan, in_order: bool) -> Plan:
+    """Vectorises a stream. With `in_order`, no error may overtake the rows before it.
+
+    A zip, a join or a second consumer cannot wait for such rows after the error.
+    """
+    if isinstance(stage, plan.Batch) and isinstance(stage.input, plan.Map) and stage.size > 1:
+        return _vectorize(stage.input, stage, in_order) or plan.map_children(
+            stage, lambda rows: _visit_inputs(rows, in_order)
+        )
+    if isinstance(stage, plan.Map) and (faster := _vectorize(stage, None, in_order)):
+        return faster
+    return _visit_inputs(stage, in_order)
 
 
-def _vectorize(stage: plan.Map, batch: plan.Batch | None) -> Plan | None:
+def _visit_inputs(stage: Plan, in_order: bool) -> Plan:
+    in_order |= isinstance(stage, plan.Nary | plan.Shared) and not _is_format1()
+    return plan.map_children(stage, lambda child: _visit(child, in_order))
+
+
+def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Plan | None:
     """A faster plan for the stage, or for `batch` of the stage; None if there is none."""
     if len(stage.function.ops) > MOST_OPS:
         return None
@@ -50,28 +60,64 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None) -> Plan | None:
     except ValueError:
         return None  # With the lengths known, shape inference found the script's own mistake.
     row_bytes = max(map(_bytes, _small_tensors(function)), default=1)
-    aligned = batch is not None and batch.size * row_bytes <= _CHUNK_BYTES
-    if batch and aligned:
-        size = batch.size
-    else:
-        # TF1 had read `capacity` rows ahead, so a bad row takes no more with it than it did there.
-        size = min(stage.capacity, _CHUNK_BYTES // row_bytes, _CHUNK_ROWS[-1])
-        if size not in _CHUNK_ROWS or plan.shows_read_ahead(stage):
-            return None
-    parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
-    if parts is None:
+    layout = _lay_out(stage, function, batch, row_bytes)
+    if layout and not _is_format1() and any(spec.dtype == tf.string for spec in layout.head.specs):
+        record_bytes = shapes.known_bytes(stage.input) or 0
+        if record_bytes > row_bytes:
+            layout = _lay_out(stage, function, batch, record_bytes)
+    if layout is None:
         return None
-    head, tail = parts
-    rows = vectorize(stage.input)
+    size, aligned, head, tail = layout
+    rows = _visit(stage.input, in_order)
     if not head.is_identity:
         rows = dataclasses.replace(stage, input=rows, function=head)
-    chunks: Plan = plan.Batch(stage.origin, rows, size, True, not shapes.are_static(head.specs))
-    chunks = dataclasses.replace(stage, input=chunks, function=tail, vectorized=True)
+    is_scripts = aligned and batch is not None and batch.least is None
+    if in_order and not is_scripts and plan.may_fail(rows):
+        return None
+    # A stored SparseTensor takes the width of its chunk, which therefore has to be the batch.
+    is_fixed = bool(tail.kinds & ops.SPARSE_MAPS) or (
+        shapes.static_bytes(rows) and all(spec.dtype != tf.string for spec in tail.specs)
+    )
+    least = None if is_scripts else size if is_fixed else 1
+    chunks: Plan = plan.Batch(
+        stage.origin, rows, size, True, not shapes.are_static(head.specs), least
+    )
+    retries = tail.may_fail and not is_scripts and not _is_format1()
+    chunks = dataclasses.replace(
+        stage, input=chunks, function=tail, vectorized=True, retries_rows=retries
+    )
     if batch is None:
         return plan.Unbatch(stage.origin, chunks)
     if aligned and batch.partial:
         return chunks
-    return plan.Rebatch(batch.origin, chunks, batch.size, batch.partial, aligned)
+    return plan.Rebatch(batch.origin, chunks, batch.size, batch.partial, aligned, batch.least)
+
+
+class _Layout(NamedTuple):
+    """The size of a stage's chunks, whether they are its batches, and its two parts."""
+
+    size: int
+    aligned: bool
+    head: Function
+    tail: Function
+
+
+def _lay_out(
+    stage: plan.Map, function: Function, batch: plan.Batch | None, row_bytes: int
+) -> _Layout | None:
+    aligned = batch is not None and batch.size * row_bytes <= shapes.CHUNK_BYTES
+    if batch and aligned:
+        size = batch.size
+    else:
+        size = min(stage.capacity, shapes.CHUNK_BYTES // row_bytes, _CHUNK_ROWS[-1])
+        if size not in _CHUNK_ROWS or plan.shows_read_ahead(stage):
+            return None
+    parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
+    return parts and _Layout(size, aligned, *parts)
+
+
+def _is_format1() -> bool:
+    return _settings.current().position_format == 1
 
 
 def _split(function: Function, aligned: bool, pads: bool) -> tuple[Function, Function] | None:

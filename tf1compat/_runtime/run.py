@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,9 +11,9 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import ops
 from tf1compat._runtime.needs import Needs, Take, find_needs
+from tf1compat._runtime.queue_ops import QueueOps
 from tf1compat._runtime.session import SessionState
-from tf1compat._runtime.stand_ins import StandIns
-from tf1compat._runtime.waiting import Patience
+from tf1compat._runtime.waiting import Deadline
 
 Feeds = dict[Any, Any]
 StockRun = Callable[[Sequence[tf.Operation], Sequence[tf.Tensor], Feeds], list[Any]]
@@ -25,7 +26,7 @@ class Server:
 
     def __init__(self, state: SessionState) -> None:
         self.state = state
-        self._stand_ins = StandIns(state)
+        self._queue_ops = QueueOps(state)
 
     def needs(self, targets: Sequence[Any], fetches: Sequence[Any], feeds: Feeds) -> Needs:
         """What a call needs, worked out once for each set of fetches and feeds."""
@@ -38,7 +39,7 @@ class Server:
 
     def is_stock(self, needs: Needs) -> bool:
         """Whether the call can go straight to TensorFlow, now and from now on."""
-        return needs.queues <= self.state.real
+        return all(map(self.state.is_stock, needs.queues))
 
     def run(
         self,
@@ -51,25 +52,23 @@ class Server:
         """The values of the fetches."""
         needs = self.needs(targets, fetches, feeds)
         if needs.real and not feeds:
-            left = [op for op in targets if not self._stand_ins.step(op)]
+            left = [op for op in targets if not self._queue_ops.enqueue(op)]
             if len(left) < len(targets):
                 targets, needs = left, self.needs(left, fetches, feeds)
-        for variable, is_reset in needs.counters:
-            for network in self.state.networks:
-                network.sync_counter(variable, is_reset)
-        closed = [self._stand_ins.close(op) for op in needs.closes]
+        follow_ups = self._update_counters(needs) if needs.counters else ()
+        closed = [self._queue_ops.close(op) for op in needs.closes]
         if closed and all(closed):
             return []
-        answers = {op: self._stand_ins.make_real(op, queue) for op, queue in needs.real}
-        supplied, silenced, patience = {}, {}, Patience(timeout_in_ms)
+        answers = {op: self._queue_ops.make_real(op, queue) for op, queue in needs.real}
+        supplied, silenced, deadline = {}, {}, Deadline(timeout_in_ms)
         for take in needs.takes:
-            values = self._stand_ins.take(take, self._count(take, feeds, stock), patience)
+            values = self._queue_ops.take(take, self._count(take, feeds, stock), deadline)
             if values is not None:
                 supplied.update({key: values[index] for index, key in take.outputs})
                 targets = [op for op in targets if op is not take.op]
                 if take.silence and take.size is not None:
                     silenced[take.size.ref()] = _NO_ROWS
-        answers.update({op: self._stand_ins.gauge(op) for op in needs.gauges})
+        answers.update({op: self._queue_ops.measure(op) for op in needs.gauges})
         supplied.update({op.outputs[0].ref(): v for op, v in answers.items() if v is not None})
         try:
             return _run_with(supplied, [*targets, *needs.anchors], fetches, feeds | silenced, stock)
@@ -78,10 +77,22 @@ class Server:
             if "is closed" in symptom.message and (cause := next(filter(None, failures), None)):
                 raise cause from None
             raise
+        finally:
+            for follow_up in follow_ups:
+                follow_up()
+
+    def _update_counters(self, needs: Needs) -> list[Callable[[], None]]:
+        """Updates the call's epoch counters. Returns what to do after it has assigned to them."""
+        follow_ups = []
+        for variable, is_assigned in needs.counters:
+            for pipeline in self.state.all_pipelines():
+                follow_assignment = pipeline.epochs.update(variable)
+                follow_ups += [follow_assignment] * is_assigned
+        return follow_ups
 
     def _count(self, take: Take, feeds: Feeds, stock: StockRun) -> int | None:
         """How many rows the op asks for in this call."""
-        if take.size is None or take.count is not None or take.queue in self.state.real:
+        if take.size is None or take.count is not None or self.state.is_stock(take.queue):
             return take.count
         given = feeds.get(take.size.ref())
         return int(stock([], [take.size], feeds)[0] if given is None else given)
@@ -93,7 +104,7 @@ class Server:
         needs = find_needs(fetches, targets, feeds)
         takers = [*needs.closes, *(take.op for take in needs.takes)]
         for op, queue in (*needs.real, *((op, ops.queue_of(op)) for op in takers)):
-            self._stand_ins.make_real(op, queue)
+            self._queue_ops.make_real(op, queue)
 
 
 def _run_with(
@@ -115,4 +126,6 @@ def _run_with(
             for key, value in supplied.items()
         }
         results = iter(stock(targets, others, feeds | arrays))
+        # TensorFlow may keep a fed array, as a variable does, and the script may edit its result.
+        supplied = {key: copy.copy(supplied[key]) for key in keys if key in supplied}
     return [supplied[key] if key in supplied else next(results) for key in keys]

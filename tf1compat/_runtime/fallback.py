@@ -1,0 +1,136 @@
+"""Hands a served queue over to the real one, for an op that needs more of it than its rows.
+
+The buffered rows move into the real queue in their order. If the dataset has more, its filling
+thread pumps them after those.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _tensorflow
+from tf1compat._compiler import ops
+from tf1compat._compiler.network import capacity_of
+from tf1compat._hidden_ops import hidden_ops
+from tf1compat._reasons import location_of
+from tf1compat._runtime.queue import Queue
+from tf1compat._runtime.rows import Chunk
+from tf1compat._runtime.state import BUFFERED_STATES, Event, State
+
+# A reader op, the name of the file that it has open, and how many of its records it has read.
+OpenFile = tuple[tf.Operation, bytes, int]
+
+
+class Pump:
+    """Moves a queue's buffered rows into the real queue."""
+
+    def __init__(self, session: Any, queue: Queue) -> None:
+        self._session, self._queue, self._capacity = session, queue, capacity_of(queue.op)
+        op = queue.op
+        handle, dtypes = op.outputs[0], op.get_attr("component_types")
+        shapes = [tf.TensorShape(shape) for shape in op.get_attr("shapes")]
+        self._has_shapes = bool(shapes)
+        self._takes_chunks = bool(shapes) and all(shape.is_fully_defined() for shape in shapes)
+
+        def build(op_type: str, **inputs: Any) -> Any:
+            version = "V2" if handle.dtype == tf.resource else ""
+            return getattr(tf.raw_ops, op_type + version)(handle=handle, **inputs)
+
+        with hidden_ops(op.graph).building(), tf.device(op.device):
+            chunk = [tf.compat.v1.placeholder(dtype) for dtype in dtypes]
+            count = tf.compat.v1.placeholder(tf.int32, [])
+            enqueue = build("QueueEnqueueMany", components=chunk)
+            dequeue = build("QueueDequeueMany", n=count, component_types=dtypes)[0].op
+            size, close = build("QueueSize"), build("QueueClose", cancel_pending_enqueues=True)
+        self._enqueue = _tensorflow.raw_callable(session, targets=[enqueue], feeds=chunk)
+        self._dequeue = _tensorflow.raw_callable(session, targets=[dequeue], feeds=[count])
+        self._size = _tensorflow.raw_callable(session, [size])
+        self.close = _tensorflow.raw_callable(session, targets=[close])
+
+    def hand_over(self, open_files: Iterable[OpenFile]) -> None:
+        """Makes the real queue hold what the buffer held. The caller holds the Session's lock.
+
+        Args:
+            open_files: Where the readers of this queue of file names have got to.
+        """
+        queue = self._queue
+        assert queue.state in BUFFERED_STATES
+        for open_file in open_files:
+            self._seek(*open_file)
+        if queue.state is State.SERVED:
+            self._move(min(queue.buffer.rows, self._capacity))
+        else:
+            self._move_and_close()
+        queue.apply(Event.USE_REAL)
+
+    def step(self) -> None:
+        """Enqueues the buffered rows that fit, or waits for room for one, as a runner would."""
+        room = max(self._capacity - int(self._size()[0]), 1)
+        with self._queue.changed:
+            chunk = self._next_chunk(room)
+        self._put(chunk)
+
+    def _next_chunk(self, most: int) -> Chunk:
+        buffer = self._queue.buffer
+        return buffer.take_in_order(min(buffer.rows, most) if self._takes_chunks else 1)
+
+    def _put(self, chunk: Chunk) -> None:
+        self._enqueue(*map(np.ascontiguousarray, chunk))
+
+    def _move(self, rows: int) -> None:
+        while rows:
+            chunk = self._next_chunk(rows)
+            rows -= len(chunk[0])
+            self._put(chunk)
+
+    def _move_and_close(self) -> None:
+        """Moves the last rows, even if there are more of them than the capacity.
+
+        A `dequeue_many` that is still waiting when the queue closes puts its rows back, whatever
+        the capacity. That is how TF1 came to hold so many, and it is how they get in here.
+        """
+        rows = self._queue.buffer.rows
+        if rows <= self._capacity or not self._has_shapes:
+            self._move(min(rows, self._capacity))
+            self.close()
+            return
+
+        def ask_for_too_many() -> None:
+            with contextlib.suppress(tf.errors.OutOfRangeError, tf.errors.CancelledError):
+                self._dequeue(np.array(rows + 1, np.int32))
+
+        consumer = threading.Thread(target=ask_for_too_many, daemon=True)
+        consumer.start()
+        self._move(rows)
+        self.close()
+        consumer.join()
+
+    def _seek(self, reader: tf.Operation, name: bytes, position: int) -> None:
+        """Takes a real reader through the first records of a file, while the queue is empty."""
+        handles = {"reader_handle": reader.outputs[0], "queue_handle": self._queue.op.outputs[0]}
+        read_type = tf.raw_ops.ReaderReadV2 if reader.type.endswith("V2") else tf.raw_ops.ReaderRead
+        with hidden_ops(reader.graph).building(), tf.device(reader.device):
+            read = read_type(**handles).key.op
+        self._put([np.array([name], object)])
+        skip = _tensorflow.raw_callable(self._session, targets=[read])
+        for _ in range(position):
+            skip()
+
+
+def refuse_change(op: tf.Operation, inner: Queue) -> None:
+    """Raises if the op would change an inner queue or its reader, which exist only as a dataset."""
+    kind = ops.kind(op)
+    if kind in ops.ENQUEUES or (kind.startswith("Reader") and kind not in ops.READS):
+        raise tf.errors.UnimplementedError(
+            op.node_def,
+            None,
+            f"{location_of(op)}: '{op.name}' cannot act on queue '{inner.name}', which became part "
+            "of a dataset when the runners started. Build the op before starting them, or run with "
+            "--engine queues. [built-after-start]",
+        )

@@ -1,0 +1,263 @@
+"""One compiled network in one Session: the work of its runners' threads."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _report
+from tf1compat._compiler import plan
+from tf1compat._compiler.delivery import Delivery
+from tf1compat._compiler.network import Link, capacity_of
+from tf1compat._compiler.stages import as_op
+from tf1compat._reasons import Reason
+from tf1compat._runtime import shutdown
+from tf1compat._runtime.compilation import Compilation
+from tf1compat._runtime.epochs import EpochCounters
+from tf1compat._runtime.fallback import OpenFile, Pump
+from tf1compat._runtime.host import Host
+from tf1compat._runtime.queue import Queue
+from tf1compat._runtime.rows import RowBuffer
+from tf1compat._runtime.shuffle_buffer import ShuffleBuffer
+from tf1compat._runtime.source import Source
+from tf1compat._runtime.state import BUFFERED_STATES, FILLING_STATES, Event, State
+
+# How long an output queue that has ended waits for another to report their common error.
+_REPORT_SECONDS = 10.0
+
+
+class Pipeline:
+    """Fills the output queues of a network from their datasets.
+
+    One thread of each output queue's runner fills it. The other threads only wait, since the work
+    of the inner queues is part of the outputs' datasets.
+
+    Args:
+        compilation: The network's plans and datasets.
+        queues: All of its queues.
+        session: Returns the script's Session, which this object must not keep alive.
+        lock: The Session's lock, which guards the attributes.
+
+    Attributes:
+        outputs: The queues that the script takes its batches from.
+        entries: Their entries in the report.
+    """
+
+    def __init__(
+        self,
+        compilation: Compilation,
+        queues: Mapping[tf.Operation, Queue],
+        session: Callable[[], Any],
+        lock: threading.RLock,
+    ) -> None:
+        self.network, self.compilation = compilation.network, compilation
+        self._queues, self._session, self._lock = queues, session, lock
+        self._changed = threading.Condition(lock)
+        self.host = Host(compilation.program, session)
+        self.hosts = [self.host]
+        self.outputs = {op: queues[op] for op in self.network.outlets}
+        self.entries = {op: _report.record(compilation.entries[op]) for op in self.outputs}
+        self.epochs = EpochCounters(compilation.planner, self.host, self.outputs)
+        self._sources: dict[Queue, Source] = {}
+        self._pumps: dict[Queue, Pump] = {}
+        self._side_queues: dict[tuple[tf.Operation, bool], Queue] = {}
+        self._started: set[Link] = set()
+        self._fillers: dict[tf.Operation, threading.Thread] = {}
+        self._finished: set[tf.Operation] = set()
+        for op, queue in queues.items():
+            if op in self.outputs:
+                self._serve(queue, self.host, compilation.deliveries[op])
+            else:
+                queue.apply(Event.INLINE)
+
+    def _serve(self, queue: Queue, host: Host, delivery: Delivery) -> None:
+        op = queue.op
+        self._sources[queue] = Source(host, op, delivery.plan)
+        if delivery.shuffles_in_buffer:
+            sizes = capacity_of(op), op.get_attr("min_after_dequeue")
+            is_seeded = bool(op.get_attr("seed") or op.get_attr("seed2"))
+            queue.serve(ShuffleBuffer(*sizes, host.draws(op), is_seeded))
+        else:
+            queue.serve(RowBuffer(delivery.padded, delivery.read_ahead))
+
+    # The runners' side
+
+    def step(self, link: Link) -> bool:
+        """One turn of a runner's thread. Returns False when the thread should end.
+
+        Raises:
+            tf.errors.OpError: The input failed, or the script closed the real queue.
+        """
+        op = link.fills[0]
+        queue = self.outputs.get(op)
+        if queue and self._fillers.get(op) is threading.current_thread():
+            return self._fill(queue)
+        with self._changed:
+            self._started.add(link)
+            self._changed.notify_all()
+            if queue and op not in self._fillers:
+                self._fillers[op] = threading.current_thread()
+                shutdown.wait_at_exit([self._fillers[op]])
+                self._changed.wait_for(lambda: not self.idle_runners(op) or op in self._finished)
+                return True
+            outputs = set(self._outputs_after(op))
+            self._changed.wait_for(lambda: op in self._finished or outputs <= self._finished)
+            return False
+
+    def _fill(self, queue: Queue) -> bool:
+        """Waits for room, and moves one chunk on. Returns False when the input has ended."""
+        source, state = self._sources[queue], queue.wait_for_room()
+        if state not in FILLING_STATES:
+            return False
+        if state is State.PUMPED and queue.buffer.rows:
+            self._pumps[queue].step()
+        elif source.has_ended:
+            return self._end(queue, source)
+        elif chunk := source.pull():
+            queue.put(chunk)
+        elif source.error and len(self._sources) > 1 and plan.has_shared(source.rows):
+            queue.lift_limit()  # The other consumers end now, and are waiting for this error.
+        return True
+
+    def _end(self, queue: Queue, source: Source) -> bool:
+        if not source.error and self._another_has_failed():
+            self._wait_for_other_failure(queue)
+        failure = source.failure()
+        if not queue.end(failure):
+            return True
+        if failure:
+            raise failure from None
+        return False
+
+    def _another_has_failed(self) -> bool:
+        sources = [self._sources[queue] for queue in self.outputs.values()]
+        return any(source.error for source in sources) or self.host.shared_input_failed()
+
+    def _wait_for_other_failure(self, queue: Queue) -> None:
+        """An error in a shared input goes to one consumer. The others must not end cleanly."""
+        is_known = any(source.error for source in list(self._sources.values()))
+        for other, source in list(self._sources.items()):
+            if source.error or not is_known:
+                other.lift_limit()
+        with queue.changed:
+            queue.changed.wait_for(lambda: queue.state not in FILLING_STATES, _REPORT_SECONDS)
+
+    def thread_ended(self, link: Link) -> None:
+        """Frees a dataset if the calling thread is the one that pulled from it."""
+        op = link.fills[0]
+        if self._fillers.get(op) is threading.current_thread():
+            self._finish(op)
+            if self._finished >= set(self.outputs) and not self.has_ended(op):
+                self.host.stop()
+            self.host.release(op)
+
+    def _finish(self, op: tf.Operation) -> None:
+        with self._changed:
+            self._finished.add(op)
+            self._changed.notify_all()
+
+    def _outputs_after(self, op: tf.Operation) -> list[tf.Operation]:
+        link = self.network.feeders[op]
+        return [output for output in self.outputs if link in self.network.upstream(output)]
+
+    def has_ended(self, output: tf.Operation) -> bool:
+        """Whether the dataset of an output queue has no more rows."""
+        return self._sources[self.outputs[output]].has_ended
+
+    def idle_runners(self, op: tf.Operation) -> list[Link]:
+        """The runners that the queue depends on and whose threads have not started."""
+        return [link for link in self.network.upstream(op) if link not in self._started]
+
+    def is_runner_step(self, op: tf.Operation) -> bool:
+        """Whether this is the enqueue op of a running runner that takes rows from another queue."""
+        links = [link for link in self.network.links if link.drains and link in self._started]
+        return any(op in map(as_op, link.runner.enqueue_ops) for link in links)
+
+    def close(self, queue: Queue, cancels: bool) -> bool:
+        """Does the work of a close op. Returns False if that op has to run as well."""
+        is_served = queue.close()
+        self._finish(queue.op)
+        outputs = self._outputs_after(queue.op)
+        if all(map(self.has_ended, outputs)):
+            return is_served
+        if queue.op in self.outputs:
+            if self._finished >= set(self.outputs):
+                self.host.stop()
+        elif not self._finished >= set(outputs):
+            upstream = self.network.upstream(queue.op)
+            self.epochs.end_producers({op for link in upstream for op in link.fills})
+            if cancels:
+                self.host.end_files(queue.op, capacity_of(queue.op))
+        return is_served
+
+    def close_after_failure(self, queue: Queue) -> None:
+        """Closes a queue that no cancel op is going to close, so that its consumers wake."""
+        if not queue.close() and queue in self._pumps:
+            with contextlib.suppress(tf.errors.OpError):
+                self._pumps[queue].close()
+
+    def shut_down(self) -> None:
+        """Ends every dataset and thread, because the Session or the process is ending."""
+        for queue in list(self._side_queues.values()):
+            queue.close()
+        for op in self._queues:
+            self._finish(op)
+        for host in self.hosts:
+            host.close()
+
+    # The script's side
+
+    def queue_for(self, queue: Queue, op: tf.Operation) -> Queue:
+        """The queue that serves an op of the script: for an inner queue, a side queue.
+
+        A side queue competes with the runners for the inner queue's rows. If the op is a runner's
+        own, or was built after the start, the side queue reads a copy of them instead.
+        """
+        if queue.op in self.outputs:
+            return queue
+        competes = queue.op in self.compilation.deliveries and not self.is_runner_source(op)
+        with self._lock:
+            for side in self._side_queues.values():
+                if side.op is queue.op and side.is_real:
+                    return side
+            if (queue.op, competes) not in self._side_queues:
+                self._side_queues[queue.op, competes] = self._start_side_queue(queue.op, competes)
+            return self._side_queues[queue.op, competes]
+
+    def _start_side_queue(self, op: tf.Operation, competes: bool) -> Queue:
+        side = Queue(op, self._lock)
+        if competes:
+            self._serve(side, self.host, self.compilation.deliveries[op])
+        else:
+            program, delivery = self.compilation.copy_of(op)
+            self.hosts.append(self.host.for_program(program))
+            self._serve(side, self.hosts[-1], delivery)
+
+        def fill() -> None:
+            with contextlib.suppress(tf.errors.OpError):
+                while self._fill(side):
+                    pass
+            self.close_after_failure(side)
+
+        thread = threading.Thread(target=fill, name="tf1compat-side-queue", daemon=True)
+        shutdown.wait_at_exit([thread])
+        thread.start()
+        return side
+
+    def is_runner_source(self, op: tf.Operation) -> bool:
+        """Whether a runner takes its input from this op, which the dataset now does for it."""
+        return op in self.compilation.planner.runner_sources
+
+    def hand_over(self, queue: Queue, open_files: list[OpenFile], reason: Reason) -> None:
+        """Sends the rows of an output or side queue through the real queue from now on."""
+        with self._lock:
+            if queue.state not in BUFFERED_STATES:
+                return
+            for op in self._outputs_after(queue.op):
+                self.entries[op] = _report.replace(self.entries[op], engine="pump", reason=reason)
+            self._pumps[queue] = Pump(self._session(), queue)
+            self._pumps[queue].hand_over(open_files)

@@ -1,0 +1,82 @@
+"""Pulls the chunks of one dataset, and holds an error back until the rows before it are out.
+
+A stage that fails passes its error on at once and then ends (see `guards`). Later stages may still
+hold good rows, in a half-filled batch or a shuffle pool, so pulling goes on until the dataset ends.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import plan
+from tf1compat._compiler.plan import Plan
+from tf1compat._logging import logger
+from tf1compat._runtime import diagnosis
+from tf1compat._runtime.host import Host, call_within
+from tf1compat._runtime.rows import Chunk
+
+# How long a pull may take after an error. Another thread's py_func may never return.
+_DRAIN_SECONDS = 3.0
+# Stages that work ahead may fail a few more times. Beyond this, the error is one that repeats.
+_MOST_ERRORS = 1000
+# No dataset holds more rows than this besides its pools, so any more were read after the error.
+_MOST_HELD_ROWS = 2**17
+
+
+class Source:
+    """The chunks for one queue. Only that queue's filling thread calls it.
+
+    Args:
+        host: Runs the dataset.
+        queue: The queue op, which is the dataset's key in the host's program.
+        rows: The dataset's plan before any pass, in whose terms an error is explained.
+
+    Attributes:
+        has_ended: Whether the dataset has no more rows.
+        error: The first error, as TensorFlow raised it.
+    """
+
+    def __init__(self, host: Host, queue: tf.Operation, rows: Plan) -> None:
+        self._host, self._queue, self.rows = host, queue, rows
+        self._next: Callable[[], Chunk] | None = None
+        self._errors = 0
+        self._may_block = plan.may_block(rows)
+        pools = [stage.capacity for stage in plan.walk(rows) if isinstance(stage, plan.Shuffle)]
+        self._rows_left = _MOST_HELD_ROWS + sum(pools)
+        self.has_ended = False
+        self.error: tf.errors.OpError | None = None
+
+    def pull(self) -> Chunk | None:
+        """The next chunk, or None if the dataset raised an error or ended instead."""
+        try:
+            self._next = self._next or self._host.open(self._queue)
+            return self._drain(self._next) if self.error else self._next()
+        except tf.errors.OutOfRangeError:
+            self._next = None
+            self.has_ended = bool(self.error) or not self._host.has_more_epochs()
+        except (tf.errors.CancelledError, TimeoutError):
+            self.has_ended = True
+        except tf.errors.OpError as error:
+            self._note(error)
+        return None
+
+    def _drain(self, pull: Callable[[], Chunk]) -> Chunk:
+        chunk = call_within(_DRAIN_SECONDS, pull) if self._may_block else pull()
+        self._rows_left -= len(chunk[0])
+        self.has_ended = self._rows_left < 0
+        return chunk
+
+    def _note(self, error: tf.errors.OpError) -> None:
+        self._errors += 1
+        cannot_go_on = self._next is None or self._host.program.uses_service
+        self.has_ended = cannot_go_on or self._errors > _MOST_ERRORS
+        if self.error is None:
+            logger.debug("'%s' failed; delivering the rows before that", self._queue.name)
+            self.error = error
+            self._host.end_joins(self._queue)
+
+    def failure(self) -> tf.errors.OpError | None:
+        """The first error, of the same type but in the user's terms."""
+        return self.error and diagnosis.explain(self.error, self.rows, self._host)
