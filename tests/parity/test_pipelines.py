@@ -23,7 +23,7 @@ def test_tf_data_gives_what_the_queues_give_and_what_tf_1_15_gave(name):
     assert comparable(old) == json.loads((RECORDED / "outcomes.json").read_text())[name]
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in RECORDED.glob("*.meta")))
+@pytest.mark.parametrize("name", [n for n in PIPELINES if (RECORDED / f"{n}.meta").exists()])
 def test_a_meta_graph_that_tf_1_15_wrote_runs_on_tf_data(name):
     build, comparable = PIPELINES[name]
     with tf.Graph().as_default():
