@@ -196,15 +196,20 @@ def position(text):
     return next(index for index, line in enumerate(stages()) if text in line)
 
 
-def test_records_are_shuffled_before_decoding_in_the_same_seeded_order():
-    unoptimized = new_path(lambda: decoded_pictures(16, seed=1), optimize=False)
+def test_rows_are_shuffled_before_work_that_cannot_fail_in_the_same_seeded_order():
+    def build():
+        return tf.train.shuffle_batch(
+            [tf.ones([50_000]) * tf.to_float(indices(9))], 3, 6, 4, seed=1
+        )
+
+    unoptimized = new_path(build, optimize=False)
     _report.clear()
-    assert new_path(lambda: decoded_pictures(16, seed=1)) == unoptimized
-    assert position("Shuffle") < position("DecodePng")
+    assert new_path(build) == unoptimized
+    assert position("Shuffle") < position("Map")
 
 
-def test_the_shuffle_stays_where_moving_it_would_enlarge_the_pool():
-    new_path(lambda: decoded_pictures(2))
+def test_the_shuffle_stays_behind_work_that_may_fail():
+    new_path(lambda: decoded_pictures(16))
     assert position("Shuffle") > position("DecodePng")
 
 

@@ -32,8 +32,6 @@ class Guard:
 class ChunkSize(Protocol):
     """Adapts the number of rows in a chunk to the data."""
 
-    most: int
-
     def rows(self) -> tf.Tensor:
         """Builds the op that gives the number for the next chunk."""
 
@@ -51,11 +49,16 @@ def rebatch_adaptively(blocks: Dataset, size: ChunkSize) -> Dataset:
         return tf.where(arrived - released >= size.rows(), arrived, released)
 
     def split(group: Any, _: tf.Tensor) -> Dataset:
-        return Dataset.from_tensors(group).rebatch(size.most)
+        length = tf.shape(group[0], tf.int64)[0]
 
-    groups = _grouping.regroup(blocks, release)
-    groups = groups.filter(as_written(lambda group, _: tf.shape(group[0])[0] > 0))
-    return size.measured(groups.flat_map(as_written(split)))
+        def cut(start: tf.Tensor, _: tf.Tensor) -> Any:
+            stop = tf.minimum(start + size.rows(), length)
+            return stop, tuple(tf.gather(part, tf.range(start, stop)) for part in group)
+
+        chunks = Dataset.range(length).scan(tf.constant(0, tf.int64), as_written(cut))
+        return chunks.take_while(as_written(lambda *chunk: tf.shape(chunk[0])[0] > 0))
+
+    return size.measured(_grouping.regroup(blocks, release).flat_map(as_written(split)))
 
 
 def map_or_retry(

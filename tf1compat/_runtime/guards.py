@@ -157,7 +157,7 @@ class AdaptiveChunkSize:
     """Sizes each chunk by the bytes of earlier ones, for rows whose size only the data tells."""
 
     def __init__(self, variables: Variables, least: int, most: int, has_results: bool) -> None:
-        self._least, self.most = least, most
+        self._least, self._most = least, most
         self._by_chunks = variables.new(least)
         self._by_results = variables.new(least if has_results else most)
 
@@ -177,7 +177,7 @@ class AdaptiveChunkSize:
         def resize(*chunk: tf.Tensor) -> None:
             rows = tf.shape(chunk[0], tf.int64)[0]
             fitting = CHUNK_BYTES * rows // tf.maximum(tf.add_n(list(map(_bytes, chunk))), 1)
-            limit.assign(tf.clip_by_value(fitting, self._least, self.most))
+            limit.assign(tf.clip_by_value(fitting, self._least, self._most))
 
         return _tapped(chunks, resize)
 

@@ -54,15 +54,16 @@ def batch(
     def batch_window(_: tf.Tensor, window: tf.data.Dataset) -> tf.data.Dataset:
         return dequeue_many(map_dataset(window, lambda _, row: row), size, pad, allow_smaller)
 
-    # tf.data skips the call of a function that only returns an argument, so each row brings its
-    # key along. A captured constant would be copied into the function in eager mode.
-    keys = tf.data.Dataset.from_tensor_slices(tf.zeros([1024], tf.int64)).repeat()
+    def keys_of_one_batch(_: tf.Tensor) -> tf.data.Dataset:
+        count = next_size() if next_size else tf.constant(size, tf.int64)
+        return tf.data.Dataset.from_tensor_slices(tf.fill([count], count))
+
+    # The key is the size. tf.data skips the call of a function that only returns an argument, so
+    # each row brings its key along.
+    keys = tf.data.Dataset.from_tensors(0).repeat().flat_map(as_written(keys_of_one_batch))
+    first = as_written(lambda key, *_: key)
     return tf.data.Dataset.zip((keys, rows)).group_by_window(
-        as_written(lambda key, _: key),
-        as_written(batch_window),
-        window_size_func=as_written(
-            lambda _: next_size() if next_size else tf.constant(size, tf.int64)
-        ),
+        first, as_written(batch_window), window_size_func=first
     )
 
 
