@@ -208,6 +208,19 @@ def test_rows_are_shuffled_before_work_that_cannot_fail_in_the_same_seeded_order
     assert position("Shuffle") < position("Map")
 
 
+@pytest.mark.parametrize("can_fail", [False, True])
+def test_fixed_length_records_are_shuffled_first_unless_a_value_can_make_them_fail(can_fail):
+    def build():
+        record = tf.FixedLengthRecordReader(12).read(files([write_bytes("a", bytes(120))]))[1]
+        raw = tf.decode_raw(record, tf.uint8)
+        crop = tf.random_crop(tf.to_float(tf.reshape(raw, [3, 4])), [2, 3])
+        scale = tf.gather([1.0, 2.0], tf.to_int32(raw[0]) if can_fail else 1)
+        return tf.train.shuffle_batch([crop * scale], 2, 8, 4)
+
+    same_on_both_paths(build)
+    assert (position("Shuffle") > position("DecodeRaw")) == can_fail
+
+
 def test_the_shuffle_stays_behind_work_that_may_fail():
     new_path(lambda: decoded_pictures(16))
     assert position("Shuffle") > position("DecodePng")

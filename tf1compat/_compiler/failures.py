@@ -21,6 +21,12 @@ _BROADCASTING_FLOATS = {"Div", "FloorDiv", "FloorMod", "Pow", "RealDiv"}
 _RANDOM = {"RandomStandardNormal", "RandomUniform", "TruncatedNormal"}
 # Shape inference checks all that these kernels check, if it knows every shape.
 _REARRANGING = {"ExpandDims", "Pack", "Squeeze", "Unpack"}
+# With static shapes, these fail or not whatever values their first input holds.
+_ON_ANY_FIRST_INPUT = {
+    *("AdjustContrastv2", "AdjustHue", "AdjustSaturation", "EnsureShape", "Max", "Mean", "Min"),
+    *("MirrorPad", "OneHot", "Pad", "PadV2", "Reshape", "ResizeBilinear", "ReverseV2", "Slice"),
+    *("StridedSlice", "Sum", "Switch", "Transpose"),
+}
 # Broadcasting kernels stop at five axes.
 _MOST_AXES = 5
 
@@ -37,6 +43,43 @@ def may_fail(operations: Iterable[tf.Operation], chunks: Sequence[tf.Tensor]) ->
     """
     proof = _Proof(chunks)
     return not all(map(proof.add, operations))
+
+
+def may_fail_by_value(operations: Iterable[tf.Operation], arguments: Sequence[tf.Tensor]) -> bool:
+    """Whether the ops may fail for some arguments and not for others.
+
+    Args:
+        operations: The ops, inputs first. Their static shapes must be inferred, not claimed.
+        arguments: Where the values come in. If the last is a string, its length must be fixed.
+
+    Returns:
+        False only if any error comes from the graph or from chance, and so no row is to blame.
+    """
+    derived = {tensor.name for tensor in arguments}
+    for op in operations:
+        positions = {index for index, tensor in enumerate(op.inputs) if tensor.name in derived}
+        if not positions:
+            continue
+        if not _ignores_values(op, positions, arguments):
+            return True
+        if op.type not in ("Rank", "Shape", "Size"):
+            derived.update(tensor.name for tensor in op.outputs)
+    return False
+
+
+def _ignores_values(op: tf.Operation, positions: set[int], arguments: Sequence[tf.Tensor]) -> bool:
+    """Whether the op fails or not whatever values the inputs at these positions hold."""
+    if op.type == "DecodeRaw":
+        return op.inputs[0] is arguments[-1]
+    if op.type == "EnsureShape" and op.inputs[0].op.type == "DecodeRaw":
+        return True
+    if not all(op.inputs[index].shape.is_fully_defined() for index in positions):
+        return False
+    if op.type in _BROADCASTING_FLOATS:
+        return op.outputs[0].dtype.is_floating
+    if op.type in _ON_ANY_FIRST_INPUT:
+        return positions == {0}
+    return op.type in _INFALLIBLE | _BROADCASTING | _REARRANGING | {"AddN", "Merge"}
 
 
 class _Proof:

@@ -26,6 +26,8 @@ from tf1compat.data._producers import FOREVER
 
 Dataset: TypeAlias = tf.data.Dataset
 
+_QUICK_FILL_BYTES = 2**24
+
 
 def cores() -> int:
     """How many cores this process may use."""
@@ -186,6 +188,8 @@ class Lowering:
         if _settings.current().position_format == 1:
             return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
         row_bytes, ahead = shapes.known_bytes(stage.input), not plan.shows_read_ahead(stage.input)
+        if ahead and not stage.seeds and _fills_quickly(stage):
+            return rows.shuffle(stage.capacity, entropy)
         return _shuffling.shuffle_rows(
             rows, stage.sizes, stage.seeds, entropy, is_short, row_bytes, ahead
         )
@@ -266,6 +270,14 @@ class _OnWorkers(_Unobserved):
             return (tf.gather(rows, order[number % pieces :: pieces]),)
 
         return _tensorflow.map_dataset(Dataset.range(epochs * pieces), piece)
+
+
+def _fills_quickly(stage: plan.Shuffle) -> bool:
+    """Whether the whole pool is a few unprocessed rows, which it is not worth waiting less for."""
+    row_bytes = shapes.static_bytes(stage.input)
+    is_raw = not any(isinstance(upstream, plan.Map) for upstream in plan.walk(stage))
+    is_small = stage.capacity * max(row_bytes or 0, 2**10) <= _QUICK_FILL_BYTES
+    return is_raw and bool(row_bytes) and is_small
 
 
 def _as_tuples(dataset: Dataset) -> Dataset:

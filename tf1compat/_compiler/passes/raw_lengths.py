@@ -6,18 +6,23 @@ import math
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops
+from tf1compat import data
+from tf1compat._compiler import ops, plan
 from tf1compat._compiler.function import Function
 
 _KEEP_THE_SIZE = {"Cast", "Identity", "Add", "Sub", "Mul", "RealDiv"}
 
 
-def with_raw_lengths(function: Function, record_bytes: int | None) -> Function:
-    """The function with a shape check after each DecodeRaw whose length is certain.
+def with_raw_lengths(stage: plan.Map) -> Function | None:
+    """The stage's function with a shape check after each DecodeRaw whose length is certain.
 
-    It is certain if the input is a fixed-length record (the last argument, of `record_bytes`), or
-    if any other length would raise the same InvalidArgumentError a few ops later.
+    It is certain if the input is a fixed-length record, or if any other length would raise the same
+    InvalidArgumentError a few ops later.
+
+    Returns:
+        None if shape inference, with the lengths known, finds a mistake in the script.
     """
+    function, record_bytes = stage.function, _fixed_record_bytes(stage.input)
     if "DecodeRaw" not in function.kinds:
         return function
     depths, checks = ops.nesting(function.ops), {}
@@ -32,7 +37,19 @@ def with_raw_lengths(function: Function, record_bytes: int | None) -> Function:
         if length:
             with op.graph.as_default():
                 checks[values.name] = tf.ensure_shape(values, [length], op.name + "/length")
-    return function.replacing(checks) if checks else function
+    try:
+        return function.replacing(checks) if checks else function
+    except ValueError:
+        return None
+
+
+def _fixed_record_bytes(rows: plan.Plan) -> int | None:
+    """The length of the last component of every row, if that is a fixed-length record."""
+    while isinstance(rows, plan.Shuffle | plan.Unbatch | plan.Shared):
+        rows = rows.input
+    if isinstance(rows, plan.Read) and isinstance(rows.reader, data.FixedLengthRecordReader):
+        return rows.reader.record_bytes
+    return None
 
 
 def _required_size(tensor: tf.Tensor, depths: dict[tf.Operation, int]) -> int | None:

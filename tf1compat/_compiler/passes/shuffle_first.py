@@ -1,7 +1,7 @@
 """Shuffles rows before the preprocessing that enlarges them, so that the pool is smaller.
 
-That preprocessing must be unable to fail. Otherwise a bad record would end the input when it is
-drawn from the pool, with good rows still inside.
+No row may be able to make that preprocessing fail. Otherwise a bad record would end the input when
+it is drawn from the pool, with good rows still inside.
 """
 
 from __future__ import annotations
@@ -10,7 +10,8 @@ import dataclasses
 import math
 
 from tf1compat import _settings
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import failures, plan, shapes
+from tf1compat._compiler.passes.raw_lengths import with_raw_lengths
 from tf1compat._compiler.plan import Plan
 
 
@@ -47,7 +48,14 @@ def _hoist(stage: Plan) -> Plan:
 
 def _can_follow(stage: plan.Map) -> bool:
     """Whether the stage may run after the shuffle instead of before it."""
-    return not stage.shows_order and (_is_format1() or not stage.function.may_fail)
+    if stage.shows_order:
+        return False
+    if _is_format1() or not stage.function.may_fail:
+        return True
+    if stage.vectorized or not shapes.static_bytes(stage.input):
+        return False
+    function = with_raw_lengths(stage)
+    return function is not None and not failures.may_fail_by_value(function.ops, function.inputs)
 
 
 def _bytes(rows: Plan) -> float:

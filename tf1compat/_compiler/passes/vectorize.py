@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _settings, data
+from tf1compat import _settings
 from tf1compat._compiler import ops, plan, shapes
 from tf1compat._compiler.function import MOST_OPS, Function
 from tf1compat._compiler.passes.chunk_tracer import ChunkTracer
@@ -55,10 +55,9 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Pla
     """A faster plan for the stage, or for `batch` of the stage; None if there is none."""
     if len(stage.function.ops) > MOST_OPS:
         return None
-    try:
-        function = with_raw_lengths(stage.function, _fixed_record_bytes(stage.input))
-    except ValueError:
-        return None  # With the lengths known, shape inference found the script's own mistake.
+    function = with_raw_lengths(stage)
+    if function is None:
+        return None
     row_bytes = max(map(_bytes, _small_tensors(function)), default=1)
     layout = _lay_out(stage, function, batch, row_bytes)
     if layout and not _is_format1() and any(spec.dtype == tf.string for spec in layout.head.specs):
@@ -156,12 +155,3 @@ def _is_too_large(op: tf.Operation) -> bool:
         tensors = op.outputs
     static = [tensor for tensor in tensors if tensor.shape.is_fully_defined()]
     return any(_bytes(t) > _LARGEST_ROW_BYTES or t.shape.rank > _MOST_AXES for t in static)
-
-
-def _fixed_record_bytes(rows: Plan) -> int | None:
-    """The length of the last component of every row, if that is a fixed-length record."""
-    while isinstance(rows, plan.Shuffle | plan.Unbatch | plan.Shared):
-        rows = rows.input
-    if isinstance(rows, plan.Read) and isinstance(rows.reader, data.FixedLengthRecordReader):
-        return rows.reader.record_bytes
-    return None
