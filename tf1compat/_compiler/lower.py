@@ -177,8 +177,12 @@ class Lowering:
             batches, lambda *batch: (tf.cast(batch[-1][0], tf.int32), *batch[:-1])
         )
 
+    def _pool_input(self, stage: plan.Unary) -> Dataset:
+        elements = self.lower(stage.input)
+        return elements if isinstance(stage.input, plan.Map) else self.stoppable(elements)
+
     def _shuffle(self, stage: plan.Shuffle) -> Dataset:
-        rows = self.stoppable(self.lower(stage.input))
+        rows = self._pool_input(stage)
         entropy, is_short = None if stage.seeds else self.entropy(), None
         if stage.counted:
             # An error in these rows is raised when they are read for good.
@@ -195,7 +199,7 @@ class Lowering:
         )
 
     def _shufflechunks(self, stage: plan.ShuffleChunks) -> Dataset:
-        chunks = self.stoppable(self.lower(stage.input))
+        chunks = self._pool_input(stage)
         if _settings.current().position_format == 1:
             return _shuffling_format1.shuffle_chunks(chunks, stage.sizes.capacity, self.entropy())
         return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())

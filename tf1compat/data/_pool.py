@@ -26,8 +26,8 @@ _STEPS_PER_BOXED_POOL = 32
 _MOST_ROWS_PER_CHUNK = 256
 # Rows are copied with the pool if a box would be as large, or if they and the pool are small.
 _BOX_BYTES = 256
-_SMALL_ROW_BYTES = 1024
-_SMALL_POOL_BYTES = 2**25
+_SMALL_ROW_BYTES = 2**13
+_SMALL_POOL_BYTES = 2**23
 
 
 @dataclasses.dataclass(frozen=True)

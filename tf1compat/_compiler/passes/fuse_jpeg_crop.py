@@ -15,6 +15,8 @@ from tf1compat._tensorflow import functional_cond
 # Colour is interpolated from neighbouring pixels, so those at the edge of a window come out
 # differently. With this margin around the crop, its pixels are those of the whole picture.
 _MARGIN = 4
+# The tables before a JPEG's data usually fit into this.
+_HEAD_BYTES = 1024
 _OPTIONS = ("channels", "fancy_upscaling", "dct_method")
 # A pattern for the bytes that follow each 0xFF. A window decode never reads the rest of the file,
 # so it would miss a truncation or a stray marker. It also smooths the blocks of an unfinished
@@ -89,11 +91,29 @@ def _fused(decode: tf.Operation, function: Function, depths: Any) -> dict[str, t
 
 def _has_one_whole_scan(contents: tf.Tensor) -> tf.Tensor:
     """Whether a window of the file is sure to have the pixels and the errors of a whole decode."""
-    after_ff = tf.raw_ops.StringSplit(input=contents[None], delimiter=b"\xff").values
+    after_ff = tf.raw_ops.StringSplit(
+        input=_without_plain_data(contents)[None], delimiter=b"\xff"
+    ).values
     markers = tf.strings.reduce_join(tf.strings.substr(after_ff, 0, 1))
     # Regular expressions work on UTF-8 only.
     text = tf.strings.unicode_transcode(markers, "ISO-8859-1", "UTF-8")
     return tf.strings.regex_full_match(text, _ONE_WHOLE_SCAN)
+
+
+def _without_plain_data(contents: tf.Tensor) -> tf.Tensor:
+    """The file's head and end if no marker lies between them, which is quick to see; else all."""
+    length = tf.strings.length(contents)
+    start = tf.minimum(length, _HEAD_BYTES)
+    first, second = (
+        tf.io.decode_raw(tf.strings.substr(contents, at, tf.nn.relu(length - start - 1)), tf.uint8)
+        for at in (tf.nn.relu(start - 1), start)
+    )
+    is_needed = (length < _HEAD_BYTES + 2) | tf.reduce_any(
+        tf.equal(first, 0xFF) & tf.not_equal(second, 0)
+    )
+    end = tf.strings.substr(contents, tf.nn.relu(length - 2), 2)
+    short = tf.strings.join([tf.strings.substr(contents, 0, start), "\0", end])
+    return tf.where(is_needed, contents, short)
 
 
 def _crop(

@@ -10,7 +10,12 @@ from tf1compat.data import _grouping, _shuffling, _shuffling_format1
 
 def keep_chunks(pipeline: Plan) -> Plan:
     """Replaces each batch or shuffle of an unbatched stream by its form for whole chunks."""
-    return plan.bottom_up(pipeline, _join_up)
+    pipeline = plan.bottom_up(pipeline, _join_up)
+    match pipeline:
+        # A Session's buffer takes chunks of any length.
+        case plan.Rebatch(input=plan.ShuffleChunks() | plan.Map(vectorized=True), least=int()):
+            return pipeline.input
+    return pipeline
 
 
 def _join_up(stage: Plan) -> Plan:
