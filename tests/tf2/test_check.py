@@ -1,12 +1,14 @@
 """`assert_same_pipeline` passes faithful rewrites, and names the usual mistakes."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from tf1compat import data
 from tf1compat.testing import assert_same_pipeline
 
 v1 = tf.compat.v1
@@ -270,3 +272,58 @@ def test_bad_arguments_are_refused():
         assert_same_pipeline(numbers, list)
     with pytest.raises(ValueError, match="max_rows"):
         assert_same_pipeline(numbers, max_rows=0)
+
+
+ORDERS = {
+    "sorted classes": np.repeat(np.arange(10), 60),
+    "sorted numbers": np.arange(3000),
+    "unsorted numbers": np.random.default_rng(0).permutation(1500),
+}
+
+
+def large_queue(order, epochs, seed):
+    rows = v1.train.limit_epochs(tf.constant(ORDERS[order]), epochs)
+    return v1.train.shuffle_batch([rows], 50, 600, 10, seed=seed, enqueue_many=True)
+
+
+def with_shuffle(shuffle):
+    def build(order, epochs, seed):
+        rows = tf.data.Dataset.from_tensor_slices(ORDERS[order]).repeat(epochs)
+        return shuffle(rows, seed).batch(50, drop_remainder=True)
+
+    return build
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("sorted classes", 1, None),
+        ("sorted classes", None, 1),
+        ("sorted numbers", None, None),
+        ("unsorted numbers", 1, None),
+        ("unsorted numbers", 2, 1),
+    ],
+    ids=str,
+)
+def test_a_pool_near_the_minimum_differs_from_a_full_queue_and_one_at_capacity_does_not(args):
+    small = with_shuffle(lambda rows, seed: rows.shuffle(60, seed))
+    assert re.search("order +different", difference(large_queue, small, args=args))
+    for shuffle in (
+        lambda rows, seed: rows.shuffle(600, seed),
+        lambda rows, seed: data.shuffle_queue(rows, 600, 10, seed),
+    ):
+        assert_same_pipeline(large_queue, with_shuffle(shuffle), args=args)
+
+
+def test_shuffled_files_do_not_hide_a_weak_shuffle_of_their_rows():
+    files = np.random.default_rng(0).permutation(2000).reshape(4, 500)
+
+    def old():
+        rows = v1.train.input_producer(files, num_epochs=1).dequeue()
+        return v1.train.shuffle_batch([rows], 50, 400, 10, enqueue_many=True)
+
+    def new():
+        rows = tf.data.Dataset.from_tensor_slices(files).shuffle(4).unbatch()
+        return rows.shuffle(30).batch(50, drop_remainder=True)
+
+    assert "new shuffles much less: consecutive rows end up" in difference(old, new)

@@ -103,8 +103,11 @@ class _Comparison:
             )
         if traits.shuffles:
             restart = functools.partial(self._restart, self._new)
+            unshuffled = functools.partial(
+                self._old.sample_unshuffled, self._long, self._old.traits, self._watch
+            )
             yield compare_shuffling(
-                self._old_restarts, self._new_restarts, traits, self._tolerance, restart
+                self._old_restarts, self._new_restarts, traits, self._tolerance, restart, unshuffled
             )
 
     def _compare_fixed(self, old: Sample, new: Sample) -> Finding | None:

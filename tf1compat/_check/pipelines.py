@@ -23,6 +23,8 @@ v1 = tf.compat.v1
 
 # Wraps the elements of a run, given the run's name and how many rows it reads at most.
 Watcher = Callable[[Iterator[Element], str, int], Iterator[Element]]
+# Maps a shuffle queue's capacity and min_after_dequeue to new ones.
+_Resize = Callable[[int, int], tuple[int, int]]
 
 _SECONDS_PER_BATCH = 600
 
@@ -43,9 +45,22 @@ class OldPipeline:
             self.traits = network.traits()
 
     def sample(self, limit: int, traits: Traits, watch: Watcher) -> Sample:
-        """One run from the start, in a Session of its own."""
+        """One run from the start, with full shuffle queues, as behind a slow model."""
+
+        def keep_full(capacity: int, minimum: int) -> tuple[int, int]:
+            return capacity, max(minimum, min(capacity - 1, limit))
+
+        return self._sample(limit, traits, watch, keep_full)
+
+    def sample_unshuffled(self, limit: int, traits: Traits, watch: Watcher) -> Sample:
+        """One run in which the shuffle queues hold one row, and so keep the order."""
+        return self._sample(limit, traits, watch, lambda *_: (1, 0))
+
+    def _sample(self, limit: int, traits: Traits, watch: Watcher, resize: _Resize) -> Sample:
         stock = _settings.override(engine="queues", strict=False, service=None)
         with stock, self._built() as (tensors, network), v1.Session() as session:
+            for queue in network.pools:
+                _resize_pool(queue, resize)
             sizes = [tf.raw_ops.QueueSizeV2(handle=queue.outputs[0]) for queue in network.queues]
             session.run([v1.global_variables_initializer(), v1.local_variables_initializer()])
             session.run(v1.tables_initializer())
@@ -117,6 +132,12 @@ def _tensors(result: Any, path: str = "element") -> dict[str, Any]:
 def _spec(tensor: Any) -> tf.TypeSpec:
     kind = tf.SparseTensorSpec if isinstance(tensor, tf.SparseTensor) else tf.TensorSpec
     return kind(tensor.shape, tensor.dtype.base_dtype)
+
+
+def _resize_pool(queue: tf.Operation, resize: _Resize) -> None:
+    names = "capacity", "min_after_dequeue"
+    for name, size in zip(names, resize(*map(queue.get_attr, names)), strict=True):
+        queue._set_attr(name, v1.AttrValue(i=size))
 
 
 @contextlib.contextmanager

@@ -1,17 +1,18 @@
-"""Detects a shuffle that was lost.
+"""Detects a shuffle that was lost, or is much weaker than that of the old queues when full.
 
-TF1's pool changed size with the timing of its threads, so a stronger or weaker shuffle is no
-difference. An order that has become predictable is. Each measure scores a run near 0 where it
+A lost shuffle makes the order predictable. Each measure of that scores a run near 0 where it
 predicts no better than chance, and 1 where it always does.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from tf1compat._check.findings import Finding
+from tf1compat._check.mixing import is_much_weaker, separations
 from tf1compat._check.ranks import Ranks, rank
 from tf1compat._check.samples import Sample, combine
 from tf1compat._check.traits import Traits
@@ -29,8 +30,12 @@ def compare_shuffling(
     traits: Traits,
     tolerance: float,
     restart_new: Callable[[], Sample],
+    unshuffled: Callable[[], Sample],
 ) -> Finding:
-    """Whether the new order is still hard to predict in each way that the old one is."""
+    """Whether the new order is still hard to predict in each way that the old one is.
+
+    `unshuffled` runs the old pipeline without the effect of its shuffle queues.
+    """
     fixed = [name for name in old[0].columns if name not in traits.random]
     if fixed and not traits.seeded_order and not _have_one_order(old, fixed):
         restarts = (restart_new() for _ in range(_EQUAL_RUNS - len(new)))
@@ -44,11 +49,39 @@ def compare_shuffling(
         if became_certain or became_likely:
             scores = f"predictability {np.mean(before):.2f} in old, {np.mean(after):.2f} in new"
             return Finding("order", "different", f"old shuffles; in new, {meaning} ({scores})")
+    if traits.pool >= _FEWEST_ROWS:
+        arrivals = unshuffled() if fixed else None
+        apart = [arrivals and separations(arrivals, runs, fixed) for runs in (old, new)]
+        if detail := _weaker_mixing(old, new, apart, tolerance):
+            advice = f"old's queues hold up to {traits.pool} rows"
+            return Finding("order", "different", f"new shuffles much less: {detail}; {advice}")
+        if all(apart):
+            return Finding("order", "same", "no sign of a lost shuffle")
     if traits.seeded_order:
         return Finding("order", "unknown", "old's shuffle has a seed, which can hide its loss")
     if len(old[0]) < _FEWEST_ROWS and not fixed:
         return Finding("order", "unknown", "too few rows to tell whether they are shuffled")
     return Finding("order", "same", "no sign of a lost shuffle")
+
+
+def _weaker_mixing(
+    old: Sequence[Sample], new: Sequence[Sample], apart: Sequence[Any], tolerance: float
+) -> str | None:
+    """What shows that the new pool is much smaller: the `separations`, or else sorted values."""
+    if all(apart) and is_much_weaker(*apart):
+        before, after = map(np.mean, apart)
+        return f"consecutive rows end up {before:.0f} places apart in old, {after:.0f} in new"
+    if min(map(len, [*old, *new])) < _FEWEST_ROWS:
+        return None
+    ranks = rank([*old, *new], tolerance)
+    for name in ranks[0]:
+        steps = [np.abs(np.diff(_varying(run, name, ranks), axis=0)).mean(0) for run in ranks]
+        for feature in np.transpose(steps):
+            before, after = feature[: len(old)], feature[len(old) :]
+            if is_much_weaker(before, after):
+                factor = before.mean() / after.mean()
+                return f"neighbours differ {factor:.0f} times as much in {name} in old"
+    return None
 
 
 def _have_one_order(runs: Sequence[Sample], names: Sequence[str]) -> bool:

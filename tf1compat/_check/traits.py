@@ -60,18 +60,18 @@ class Network:
                     self._enqueues[ops.queue_of(op)].append(op)
         self._ops = self._upstream(t.op for tensors in components.values() for t in tensors)
         self.queues = _of_kind(self._ops, ops.ALL_QUEUES)
+        self.pools = _of_kind(self.queues, {"RandomShuffleQueue"})
 
     def unfed_queues(self) -> list[tf.Operation]:
         """The queues that the pipeline takes from and that no runner fills."""
         return [queue for queue in self.queues if not self._enqueues[queue]]
 
     def traits(self) -> Traits:
-        pools = [queue for queue in self.queues if ops.kind(queue) == "RandomShuffleQueue"]
         draws = _of_kind(self._ops, ops.RANDOM)
-        shuffles = bool(pools) or any(_shuffles(op) and not ops.is_seeded(op) for op in draws)
+        shuffles = bool(self.pools) or any(_shuffles(op) and not ops.is_seeded(op) for op in draws)
         races = any(len(self._enqueues[queue]) > 1 for queue in self.queues)
 
-        seeded_order = any(queue.get_attr("seed2") for queue in pools) or any(
+        seeded_order = any(queue.get_attr("seed2") for queue in self.pools) or any(
             _shuffles(op) and ops.is_seeded(op) for op in draws
         )
 
@@ -92,7 +92,7 @@ class Network:
             padded=any(ops.kind(queue) == "PaddingFIFOQueue" for queue in self.queues),
             has_epochs=bool(_of_kind(self._ops, ops.COUNTERS)),
             endless=not any(map(_may_end, self._ops)),
-            pool=sum(max(queue.get_attr("capacity"), 0) for queue in pools),
+            pool=sum(max(queue.get_attr("capacity"), 0) for queue in self.pools),
         )
 
     def rows_per_item(self, queue: tf.Operation) -> int:
