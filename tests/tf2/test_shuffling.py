@@ -113,3 +113,17 @@ def test_an_input_that_ends_early_comes_out_whole(length):
 def test_no_row_is_lost_when_the_input_raises(shuffle, bad):
     rows, errors = past_errors(shuffle(failing_at(bad, Dataset.range(500))))
     assert (sorted(rows), errors) == ([n for n in range(500) if n != bad], 1)
+
+
+def test_a_shuffled_dataset_knows_its_length_and_ends_when_errors_are_ignored():
+    assert len(data.shuffle_batch(Dataset.range(1000), 10, 500, 10)) == 100
+    endless = data.shuffle_queue(Dataset.range(9).repeat(), 500, 10)
+    assert endless.cardinality() == tf.data.INFINITE_CARDINALITY
+    shuffled = data.shuffle_queue(failing_at(3, Dataset.range(300)), 500, 10)
+    assert len(order_of(shuffled.ignore_errors())) == 299
+
+
+def test_the_workers_of_a_cluster_agree_on_the_order_of_a_growing_pool(monkeypatch):
+    monkeypatch.setenv("TF_CONFIG", '{"cluster": {"worker": ["localhost:1", "localhost:2"]}}')
+    first, second = (order_of(data.shuffle_queue(Dataset.range(300), 500, 10)) for _ in range(2))
+    assert first.tolist() == second.tolist() != list(range(300))

@@ -13,10 +13,11 @@ from tf1compat._compiler.network import Link, Network
 from tf1compat._compiler.plan import Plan
 from tf1compat._compiler.planner import Planner
 from tf1compat._compiler.stages import Stage, with_sources
-from tf1compat._eager.lowering import is_self_contained, lower_eagerly
+from tf1compat._eager.lowering import agreed_seed, is_self_contained, lower_eagerly
 from tf1compat._eager.tf1_graph import tf1_graph
 from tf1compat._errors import UnsupportedPipelineError
 from tf1compat._reasons import Unsupported
+from tf1compat.data._positions import marked, resumable
 
 _BATCHES_AHEAD = 2
 
@@ -32,23 +33,27 @@ def dataset_of(
         )
     if gone := _tensorflow.missing():
         raise UnsupportedPipelineError(f"This TensorFlow has no {gone[0]}. [missing-hook]")
-    try:
-        with tf1_graph(input_fn) as graph:
-            structure = _as_structure(input_fn(*args, **kwargs))
-            tensors = [
-                t for t in tf.nest.flatten(structure, expand_composites=True) if t is not None
-            ]
+    with tf1_graph(input_fn) as graph:
+        structure = _as_structure(input_fn(*args, **kwargs))
+    tensors = [t for t in tf.nest.flatten(structure, expand_composites=True) if t is not None]
+    seed = agreed_seed()
+
+    def build() -> tf.data.Dataset:
+        with tf1_graph(input_fn, graph):
             pipeline = _plan(tensors, graph)
-        dataset = _restructure(lower_eagerly(pipeline, graph), structure)
+        batches = marked(_restructure(lower_eagerly(pipeline, graph, seed), structure))
+        dataset = batches.prefetch(_BATCHES_AHEAD).with_options(_options(pipeline))
+        dataset._tf1_graph = graph  # It keeps the py_funcs alive.
+        return dataset
+
+    try:
+        return resumable(build)
     except Unsupported as error:
         reason = error.reason
         raise UnsupportedPipelineError(
             f"{reason.location}: this pipeline cannot become a dataset because {reason.cause}. "
             f"{reason.remedy} [{reason.id}]"
         ) from None
-    dataset = dataset.prefetch(_BATCHES_AHEAD).with_options(_options(pipeline))
-    dataset._tf1_graph = graph  # It keeps the py_funcs alive.
-    return dataset
 
 
 def _as_structure(value: Any) -> Any:

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-import json
-import os
 import secrets
-import zlib
 from collections.abc import Collection
 from typing import Any
 
@@ -18,13 +15,14 @@ from tf1compat._compiler.lower import Dataset, Lowering
 from tf1compat._compiler.plan import Plan
 from tf1compat._reasons import Unsupported
 from tf1compat.data._arguments import as_written
+from tf1compat.data._cluster import cluster_seed
 from tf1compat.data._producers import draws
 
 
-def lower_eagerly(pipeline: Plan, graph: tf.Graph) -> Dataset:
-    """The plan's dataset. Copies of it on several workers give their rows in the same order."""
+def lower_eagerly(pipeline: Plan, graph: tf.Graph, seed: int) -> Dataset:
+    """The plan's dataset. Copies of it with the same seed give their rows in the same order."""
     names = {name for function in plan.functions(pipeline) for name in function.captures}
-    captured, seed = _capture(graph, names), _agreed_seed()
+    captured = _capture(graph, names)
     if not is_self_contained(pipeline):
         # Rivals get their iterator afresh with each pass over the data, and take turns at it.
         in_turn = plan.bottom_up(pipeline, _without_threads)
@@ -44,7 +42,7 @@ def _without_threads(stage: Plan) -> Plan:
     return dataclasses.replace(stage, threads=1) if isinstance(stage, plan.Map) else stage
 
 
-def _agreed_seed() -> int:
+def agreed_seed() -> int:
     """A seed that the workers of a cluster share: sharding by position needs one order.
 
     Outside a cluster it is new for each dataset, unless `tf.random.set_seed` has been called.
@@ -52,12 +50,8 @@ def _agreed_seed() -> int:
     first, second = tf.compat.v1.get_seed(None)
     if first is not None:
         return hash((first, second)) % 2**31
-    resolver = tf.distribute.get_strategy().cluster_resolver
-    cluster = resolver.cluster_spec().as_dict() if resolver else None
-    cluster = cluster or json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster")
-    if cluster:
-        return zlib.crc32(json.dumps(cluster, sort_keys=True).encode()) % 2**31
-    return secrets.randbits(31)
+    seed = cluster_seed()
+    return secrets.randbits(31) if seed is None else seed
 
 
 class _Eager(Lowering):

@@ -13,8 +13,8 @@ from tf1compat.shims._warnings import silenced_deprecations
 
 
 @contextlib.contextmanager
-def tf1_graph(function: Callable[..., Any]) -> Iterator[tf.Graph]:
-    """A new default graph, where `function` has TF1's names, variables and control flow."""
+def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> Iterator[tf.Graph]:
+    """A default graph, new unless given, where `function` has TF1's names and behaviour."""
     v1 = tf.compat.v1
     with contextlib.ExitStack() as stack:
         if v1.control_flow_v2_enabled():
@@ -25,7 +25,7 @@ def tf1_graph(function: Callable[..., Any]) -> Iterator[tf.Graph]:
             stack.callback(v1.enable_v2_tensorshape)
         stack.enter_context(silenced_deprecations())
         stack.enter_context(lend_tf1(function))
-        graph = stack.enter_context(tf.Graph().as_default())
+        graph = stack.enter_context((graph or tf.Graph()).as_default())
         v1.get_variable_scope().set_use_resource(False)
         yield graph
 

@@ -9,6 +9,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat.data._arguments import as_written, check_dataset, check_positive, seeds_for
 from tf1compat.data._grouping import dequeue_many, is_sparse
+from tf1compat.data._positions import resumable
 from tf1compat.data._shuffling import shuffle_for_batches
 
 
@@ -39,9 +40,14 @@ def batch(
     check_positive("batch_size", batch_size)
     check_positive("num_threads", num_threads)
     check_positive("capacity", capacity)
-    rows = _rows_of(dataset, enqueue_many, shapes, dynamic_pad)
-    batches = dequeue_many(rows, batch_size, dynamic_pad, allow_smaller_final_batch, num_threads)
-    return batches.prefetch(-(-capacity // batch_size))
+
+    def build(rows: tf.data.Dataset) -> tf.data.Dataset:
+        batches = dequeue_many(
+            rows, batch_size, dynamic_pad, allow_smaller_final_batch, num_threads
+        )
+        return batches.prefetch(-(-capacity // batch_size))
+
+    return resumable(build, _rows_of(dataset, enqueue_many, shapes, dynamic_pad))
 
 
 def shuffle_batch(
@@ -89,7 +95,7 @@ def prefetch_queue(dataset: tf.data.Dataset, capacity: int = 8) -> tf.data.Datas
     """Prepares up to `capacity` elements ahead, like a FIFOQueue with a runner."""
     check_dataset("dataset", dataset)
     check_positive("capacity", capacity)
-    return dataset.prefetch(capacity)
+    return resumable(lambda rows: rows.prefetch(capacity), dataset)
 
 
 def join(datasets: Sequence[tf.data.Dataset]) -> tf.data.Dataset:
@@ -101,7 +107,10 @@ def join(datasets: Sequence[tf.data.Dataset]) -> tf.data.Dataset:
     if len(datasets) == 1:
         return datasets[0]
     turns = tf.data.Dataset.range(len(datasets)).repeat()
-    return tf.data.Dataset.choose_from_datasets(list(datasets), turns, stop_on_empty_dataset=False)
+    choose = tf.data.Dataset.choose_from_datasets
+    return resumable(
+        lambda *parts: choose(list(parts), turns, stop_on_empty_dataset=False), *datasets
+    )
 
 
 def bucket(
@@ -127,9 +136,12 @@ def _rows_of(
     dataset: tf.data.Dataset, enqueue_many: bool, shapes: Sequence[Any] | None, dynamic_pad: bool
 ) -> tf.data.Dataset:
     check_dataset("dataset", dataset)
-    rows = dataset.unbatch() if enqueue_many else dataset
-    if shapes is not None:
-        rows = _with_shapes(rows, shapes)
+
+    def build(elements: tf.data.Dataset) -> tf.data.Dataset:
+        rows = elements.unbatch() if enqueue_many else elements
+        return rows if shapes is None else _with_shapes(rows, shapes)
+
+    rows = resumable(build, dataset)
     for spec in tf.nest.flatten(rows.element_spec):
         known = spec.shape.rank is not None if dynamic_pad else spec.shape.is_fully_defined()
         if not (known or is_sparse(spec)):

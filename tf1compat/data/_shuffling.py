@@ -8,9 +8,11 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import _settings
 from tf1compat.data import _grouping, _shuffling_format1
-from tf1compat.data._arguments import Seeds, check_dataset, seeds_for
+from tf1compat.data._arguments import Seeds, as_written, check_dataset, seeds_for
+from tf1compat.data._cluster import cluster_seed
 from tf1compat.data._exact_order import exact_if_short
 from tf1compat.data._pool import Pool, mix_chunks, mix_rows
+from tf1compat.data._positions import marked, resumable
 from tf1compat.data._producers import draws
 
 # A pool is filled at once if that takes only so many rows or batches, or such a part of its
@@ -47,13 +49,32 @@ def shuffle_for_batches(
         raise ValueError(
             f"min_after_dequeue must be >= 0 and below capacity {capacity}, not {minimum}"
         )
-    length = dataset.cardinality()
-    is_short = (length >= 0) & (length <= minimum)
-    if _settings.current().position_format == 1:
-        size = _shuffling_format1.pool_size(capacity, minimum, batch_size)
-        return _shuffling_format1.shuffle_rows(dataset, size, seeds, None, is_short)
     pool = Pool(int(capacity), int(minimum), int(batch_size))
-    return shuffle_rows(dataset, pool, seeds, is_short=is_short)
+
+    def build(rows: tf.data.Dataset) -> tf.data.Dataset:
+        length = rows.cardinality()
+        is_short = (length >= 0) & (length <= minimum)
+        if _settings.current().position_format == 1:
+            size = _shuffling_format1.pool_size(capacity, minimum, batch_size)
+            return _shuffling_format1.shuffle_rows(rows, size, seeds, None, is_short)
+        if not grows(pool):
+            return marked(shuffle_rows(rows, pool, seeds, is_short=is_short))
+        # tf.distribute cannot shard by file through a scan, so it shards by position.
+        return marked(
+            _with_length(shuffle_rows(rows, pool, seeds, cluster_seed(), is_short), length)
+        )
+
+    return resumable(build, dataset)
+
+
+def _with_length(rows: tf.data.Dataset, length: tf.Tensor) -> tf.data.Dataset:
+    """Declares the cardinality, which `len` and Keras ask for and a filter hides."""
+    if not tf.executing_eagerly() or length == tf.data.UNKNOWN_CARDINALITY:
+        return rows
+    counted = rows.apply(tf.data.experimental.assert_cardinality(length))
+    # After a row has failed, the assertion raises at every call beyond the end, on which
+    # `ignore_errors` would spin. A zip ends for good.
+    return tf.data.Dataset.zip((counted,)).map(as_written(lambda row: row))
 
 
 def shuffle_rows(
