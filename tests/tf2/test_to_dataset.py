@@ -14,6 +14,7 @@ import tensorflow as tf
 
 import tf1compat
 from tests.files import example, write_lines, write_records
+from tf1compat import _settings
 
 
 def rows(dataset):
@@ -244,5 +245,6 @@ def test_a_checkpoint_of_the_first_release_still_resumes(name, monkeypatch):
     resumed = iter(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
     path = Path(__file__).parents[1] / "recorded" / name
     tf.train.Checkpoint(input=resumed).read(str(path)).assert_consumed()
-    whole = numbers(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
+    with _settings.override(position_format=1):
+        whole = numbers(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
     assert numbers(resumed) == whole[16:]

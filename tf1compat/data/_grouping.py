@@ -59,7 +59,8 @@ def batch(
         return tf.data.Dataset.from_tensor_slices(tf.fill([count], count))
 
     # The key is the size. tf.data skips the call of a function that only returns an argument, so
-    # each row brings its key along.
+    # each row brings its key along. The keys of each batch do take a call, which a cancellation
+    # fails: `group_by_window` would otherwise read for ever once `batch_window` has been cancelled.
     keys = tf.data.Dataset.from_tensors(0).repeat().flat_map(as_written(keys_of_one_batch))
     first = as_written(lambda key, *_: key)
     return tf.data.Dataset.zip((keys, rows)).group_by_window(

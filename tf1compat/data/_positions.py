@@ -110,6 +110,8 @@ for _name, _method in vars(tf.data.Dataset).items():
 
 
 class _Iterator(_OwnedIterator):
+    _dataset: tf.data.Dataset
+
     def __init__(self, source: _Dataset) -> None:
         super().__init__(source.plain)
         self._source = lambda: source  # A dataset in an attribute would be checkpointed.
