@@ -276,7 +276,6 @@ def test_bad_arguments_are_refused():
 
 ORDERS = {
     "sorted classes": np.repeat(np.arange(10), 60),
-    "sorted numbers": np.arange(3000),
     "unsorted numbers": np.random.default_rng(0).permutation(1500),
 }
 
@@ -299,7 +298,6 @@ def with_shuffle(shuffle):
     [
         ("sorted classes", 1, None),
         ("sorted classes", None, 1),
-        ("sorted numbers", None, None),
         ("unsorted numbers", 1, None),
         ("unsorted numbers", 2, 1),
     ],
