@@ -324,8 +324,8 @@ def test_small_files_are_read_whole(reader, listing):
     assert "read_whole" in only_pipeline().passes
 
 
-def test_one_large_file_keeps_all_of_them_in_blocks():
-    names = [write_lines("small", "ab"), write_lines("large", ["x" * 2**19] * 3)]
+def test_large_files_are_taken_one_at_a_time():
+    names = [write_lines("large", ["x" * 2**19] * 3)]
     same_on_both_paths(
         lambda: tf.train.batch([tf.strings.length(tf.TextLineReader().read(files(names))[1])], 1)
     )

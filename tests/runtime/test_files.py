@@ -9,7 +9,7 @@ import tensorflow as tf
 from tensorflow.compat.v2.data import Dataset
 
 from tests.files import write_bytes, write_lines, write_records
-from tests.parity.harness import on_tf_data, started
+from tests.parity.harness import new_path, on_tf_data, only_pipeline, started
 from tf1compat import data
 from tf1compat._compiler import plan, reading, records
 from tf1compat._compiler.readers import typical_record_bytes
@@ -28,11 +28,14 @@ def write(reader, name, values):
     return write_bytes(name, b"".join(value + b"\n" * (reader is TEXT) for value in values))
 
 
-def pulls(reader, names, keys=False, up_to=None, readers=1):
+def pulls(reader, names, keys=False, up_to=None, readers=1, at_once=1):
     """The elements of a Read's dataset, with the type of each error in its place."""
-    stage = plan.Read(None, None, reader, keys, up_to, readers)
+    stage = plan.Read(None, None, reader, keys, up_to, readers, names_at_once=at_once)
     names = Dataset.from_tensor_slices(names) if isinstance(names, list) else names
-    iterator = tf.data.make_initializable_iterator(reading.read_in_session(stage, names))
+    options = tf.data.Options()
+    options.autotune.enabled = False  # As in the runtime, nothing reads ahead.
+    dataset = reading.read_in_session(stage, names, lambda _: None)
+    iterator = tf.data.make_initializable_iterator(dataset.with_options(options))
     element = iterator.get_next()
     with tf.Session() as session:
         session.run(iterator.initializer)
@@ -161,12 +164,12 @@ def test_all_text_readers_end_when_one_fails():
 
 
 @pytest.mark.parametrize("reader", [TEXT, TFRECORD])
-@pytest.mark.parametrize("readers", [1, 2])
-def test_an_error_among_the_names_passes_through(reader, readers):
+@pytest.mark.parametrize(("readers", "at_once"), [(1, 1), (2, 1), (1, 8)])
+def test_an_error_among_the_names_passes_through(reader, readers, at_once):
     write(reader, "0", [b"a0", b"a1"])
     names = Dataset.from_tensor_slices(["0", "x", "0"])
     names = names.map(lambda name: tf.as_string(tf.string_to_number(name, tf.int32)))
-    steps = list(pulls(reader, names, readers=readers))
+    steps = list(pulls(reader, names, readers=readers, at_once=at_once))
     assert (steps.count(tf.errors.InvalidArgumentError), len(steps)) == (1, 5)
 
 
@@ -209,3 +212,36 @@ def test_several_readers_take_turns_with_their_chunks():
     names = [write_lines("a", "aaaaa"), write_lines("b", "bbb"), write_lines("c", "c")]
     chunks = [b"".join(chunk) for chunk in pulls(TEXT, names, up_to=2, readers=2)]
     assert chunks == [b"aa", b"bb", b"b", b"c", b"aa", b"a"]
+
+
+@pytest.mark.parametrize(("up_to", "readers"), [(None, 1), (2, 1), (None, 3), (2, 2)])
+@pytest.mark.parametrize("last", ["0", "missing"])
+def test_taking_several_names_at_once_changes_no_element(up_to, readers, last):
+    names = [write_lines(f"{n}", range(n % 4)) for n in range(25)] + [last, "1"]
+    one_by_one = list(pulls(TEXT, names, True, up_to, readers))
+    assert list(pulls(TEXT, names, True, up_to, readers, at_once=8)) == one_by_one != []
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_the_rows_of_small_files_come_before_an_error_among_their_names(zipped):
+    def build():
+        listed = [write_lines(f"{n}", [n]) for n in range(21)]
+        index = tf.train.range_input_producer(30, shuffle=False).dequeue()
+        names = tf.train.string_input_producer([tf.gather(listed, index)], shuffle=False)
+        row = [tf.TextLineReader().read(names)[1]]
+        row += [tf.train.range_input_producer(99, shuffle=False).dequeue()] if zipped else []
+        return tf.nest.flatten(tf.train.batch(row, 4, allow_smaller_final_batch=True))[0]
+
+    outcome = new_path(build)
+    assert np.concatenate(outcome["steps"], axis=None).size == 21
+    assert outcome["join"] == "InvalidArgumentError"
+    assert ("read_whole" in only_pipeline().passes) != zipped
+
+
+def test_enqueueing_the_chunks_of_a_reader_one_row_at_a_time_logs_no_error(capfd):
+    def build():
+        names = tf.train.string_input_producer([write_lines("a", range(64))], num_epochs=1)
+        return tf.train.batch([tf.TextLineReader().read_up_to(names, 8)[1]], 1, enqueue_many=True)
+
+    assert len(new_path(build, optimize=False)["steps"]) == 64
+    assert "RefCount" not in capfd.readouterr().err

@@ -240,7 +240,7 @@ def test_the_manuals_examples_run():
 def test_a_checkpoint_of_the_first_release_still_resumes(name, monkeypatch):
     """A checkpoint follows the plan, so a pass that changes this plan needs a migration."""
     if name == "position_in_blocks":
-        module = importlib.import_module("tf1compat._compiler.passes.read_whole")
+        module = importlib.import_module("tf1compat._compiler.reading")
         monkeypatch.setattr(module, "BLOCK_BYTES", 0)
     resumed = iter(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
     path = Path(__file__).parents[1] / "recorded" / name

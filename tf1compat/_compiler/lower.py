@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 import warnings
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
@@ -103,13 +104,19 @@ class Lowering:
 
     def _read(self, stage: plan.Read) -> Dataset:
         names = self.file_names(stage, _only(self.lower(stage.input), 0))
-        read = reading.read_in_session if self.runs_in_session else reading.read_with_ops
-        records = read(stage, names)
+        if self.runs_in_session:
+            records = reading.read_in_session(stage, names, self.file_trail(stage))
+        else:
+            records = reading.read_with_ops(stage, names)
         return records if stage.keys else _as_tuples(records)
 
     def file_names(self, stage: plan.Read, names: Dataset) -> Dataset:
         """May add bookkeeping to the names that a reader is about to open."""
         return names
+
+    def file_trail(self, stage: plan.Read) -> Callable[[tf.Tensor], object]:
+        """What builds the bookkeeping for a vector of files that a reader has opened."""
+        return lambda _: None
 
     def _map(self, stage: plan.Map) -> Dataset:
         def apply(*element: tf.Tensor) -> tuple[tf.Tensor, ...]:
@@ -142,7 +149,13 @@ class Lowering:
         return _tensorflow.map_dataset(kept, lambda *row: row[:-1])
 
     def _unbatch(self, stage: plan.Unbatch) -> Dataset:
-        return self.lower(stage.input).unbatch()
+        chunks = self.lower(stage.input)
+        match stage.input:
+            case plan.Epochs() | plan.ShuffleChunks() | plan.Read(up_to=0):
+                pass  # These give tensors with buffers of their own.
+            case _ if self.runs_in_session:
+                chunks = _tensorflow.map_dataset(chunks, lambda *chunk: tuple(map(_copy, chunk)))
+        return chunks.unbatch()
 
     def _batch(self, stage: plan.Batch) -> Dataset:
         rows = self.lower(stage.input)
@@ -242,6 +255,9 @@ class _Unobserved(Lowering):
 
     outer: Lowering
 
+    def __post_init__(self) -> None:
+        self.runs_in_session = self.outer.runs_in_session
+
     def capture(self, name: str) -> tf.Tensor:
         return self.outer.capture(name)
 
@@ -253,6 +269,9 @@ class _OnWorkers(_Unobserved):
     """Lowers for the tf.data service, whose dispatcher deals out the elements of the source."""
 
     _PIECES_PER_EPOCH = 256
+
+    def __post_init__(self) -> None:
+        self.runs_in_session = False
 
     def _epochs(self, stage: plan.Epochs) -> Dataset:
         """Cuts each epoch into pieces, so that even a single epoch spreads over the workers."""
@@ -282,6 +301,12 @@ def _fills_quickly(stage: plan.Shuffle) -> bool:
     is_raw = not any(isinstance(upstream, plan.Map) for upstream in plan.walk(stage))
     is_small = stage.capacity * max(row_bytes or 0, 2**10) <= _QUICK_FILL_BYTES
     return is_raw and bool(row_bytes) and is_small
+
+
+def _copy(tensor: tf.Tensor) -> tf.Tensor:
+    """The tensor in a buffer of its own: tf.data logs an error on unbatching a view."""
+    has_kernel = tensor.dtype not in (tf.variant, tf.resource) and not tensor.dtype.is_quantized
+    return tf.raw_ops.DeepCopy(x=tensor) if has_kernel else tensor
 
 
 def _as_tuples(dataset: Dataset) -> Dataset:

@@ -90,6 +90,7 @@ class Read(Unary):
         readers: How many files are open at once, their records taken in turn.
         record_bytes: The size of a typical record, where it could be found out.
         expected_files: The names, where the graph tells them. Only a hint.
+        names_at_once: The most names that it takes in one step, in a Session.
     """
 
     reader: Reader
@@ -98,6 +99,7 @@ class Read(Unary):
     readers: int = 1
     record_bytes: int | None = None
     expected_files: tuple[bytes, ...] = field(default=(), repr=False)
+    names_at_once: int = 1
 
     @property
     def specs(self) -> Specs:
@@ -334,9 +336,10 @@ def may_fail(plan: Plan) -> bool:
 def has_rows_after_error(plan: Plan) -> bool:
     """Whether an error may overtake earlier rows, which wait in a chunk or a pool meanwhile."""
     return any(
-        may_fail(stage)
+        may_fail(stage.input)
         for stage in walk(plan)
         if isinstance(stage, Shuffle | ShuffleChunks | Bucket)
+        or (isinstance(stage, Read) and stage.names_at_once > 1)
         or (isinstance(stage, Chunks) and stage.least is not None)
     )
 

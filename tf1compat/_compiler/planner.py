@@ -156,7 +156,11 @@ class Planner:
         files = tuple(listed_names(names))
         record_bytes = typical_record_bytes(reader, next(iter(files), None))
         records = plan.Read(source, names, reader, keys, size, readers, record_bytes, files)
-        if size is None and readers == 1 and isinstance(reader, BlockReader):
+        # In a Session, Python gives the records of any reader in blocks.
+        in_blocks = isinstance(reader, BlockReader) or not (
+            self._frozen or _settings.current().service
+        )
+        if size is None and readers == 1 and in_blocks:
             blocks = dataclasses.replace(records, up_to=0)
             return self._competing_for(reader_op, plan.Unbatch(source, blocks))
         return self._competing_for(reader_op, records)

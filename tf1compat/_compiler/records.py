@@ -67,18 +67,34 @@ def as_vector(records: list[bytes]) -> np.ndarray:
     return np.array(records, dtype=object)
 
 
-def keys_of(name: bytes, positions: Iterable[int]) -> np.ndarray:
+def keys_of(name: bytes, positions: Iterable[int]) -> list[bytes]:
     """The keys of the records at these positions of a file. With none, the key is the name."""
-    return as_vector([b"%s:%d" % (name, position) for position in positions] or [name])
+    return [b"%s:%d" % (name, position) for position in positions] or [name]
+
+
+def is_small(name: bytes, limit: int) -> bool:
+    """Whether it is a regular local file of at most so many bytes."""
+    try:
+        status = _local_status(name)
+    except tf.errors.OpError:
+        return False
+    return status is not None and status.st_size <= limit
 
 
 class _LocalFile(io.FileIO):
     """A file without a buffer, which would remember an end that has moved since."""
 
+    def __init__(self, name: bytes, size: int) -> None:
+        super().__init__(name)
+        self._expected = size
+
     def read(self, size: Any = -1) -> bytes:
         # Reserving a whole block would take longer than reading a small file.
-        left = os.fstat(self.fileno()).st_size - self.tell()
-        return super().read(min(size, max(left, _SMALLEST_READ)))
+        if self._expected >= 0:
+            size = min(size, self._expected + _SMALLEST_READ)
+        block = super().read(size)
+        self._expected -= len(block)
+        return block
 
 
 def _local_status(name: bytes) -> os.stat_result | None:
@@ -94,9 +110,9 @@ def _local_status(name: bytes) -> os.stat_result | None:
 
 
 def _open(name: bytes) -> Any:
-    if _local_status(name):
+    if status := _local_status(name):
         with contextlib.suppress(OSError):
-            return _LocalFile(name)
+            return _LocalFile(name, status.st_size)
     # For anything else, TensorFlow knows the file system or has the error that TF1 raised.
     return tf.io.gfile.GFile(name.decode(errors="replace"), "rb")
 

@@ -21,7 +21,7 @@ class FileReader:
         self._too_short = None
         try:
             for positions, values in records.read_blocks(self._reader, name):
-                yield [records.keys_of(name, positions), records.as_vector(values)]
+                yield list(map(records.as_vector, (records.keys_of(name, positions), values)))
         except records.ShorterThanHeader:
             self._too_short = name
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -26,7 +26,7 @@ from tf1compat._runtime.guards import (
 from tf1compat.data._producers import FOREVER
 
 _SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
-TRAIL_LENGTH = 64
+TRAIL_LENGTH = 128
 _DRAWS_AT_ONCE = 1024
 
 
@@ -218,8 +218,24 @@ class Program(Lowering):
         queue = ops.queue_of(stage.origin)
         if queue not in self.file_switches:
             self.file_switches[queue] = Switch(self.variables)
-        names = self.file_switches[queue].after(names, self.stop)
-        return self._with_trail(stage, names, names.element_spec.dtype)
+        return self.file_switches[queue].after(names, self.stop)
+
+    def file_trail(self, stage: plan.Read) -> Callable[[tf.Tensor], object]:
+        count, latest = self._trail(stage, tf.string)
+
+        def note(names: tf.Tensor) -> None:
+            size = tf.size(names, tf.int64)
+            slots = (count.read() + tf.range(size)) % TRAIL_LENGTH
+            tf.raw_ops.ResourceScatterUpdate(resource=latest.handle, indices=slots, updates=names)
+            count.assign_add(size)
+
+        return note
+
+    def _trail(self, stage: Plan, dtype: tf.DType) -> tuple[Variable, Variable]:
+        if stage.origin not in self.trails:
+            new = self.variables.new
+            self.trails[stage.origin] = new(), new(tf.zeros([TRAIL_LENGTH], dtype))
+        return self.trails[stage.origin]
 
     def map_input(self, stage: plan.Map, elements: Dataset) -> Dataset:
         specs = stage.input.specs
@@ -229,12 +245,9 @@ class Program(Lowering):
 
     def _with_trail(self, stage: Plan, scalars: Dataset, dtype: tf.DType) -> Dataset:
         """Notes the latest elements, so that an error can be traced to its file."""
-        if stage.origin in self.trails and self.trails[stage.origin][1].value.dtype != dtype:
+        count, latest = self._trail(stage, dtype)
+        if latest.value.dtype != dtype:
             return scalars
-        if stage.origin not in self.trails:
-            new = self.variables.new
-            self.trails[stage.origin] = new(), new(tf.zeros([TRAIL_LENGTH], dtype))
-        count, latest = self.trails[stage.origin]
 
         def note(element: tf.Tensor) -> Any:
             slot = count.count_up_to(FOREVER) % TRAIL_LENGTH

@@ -90,9 +90,20 @@ class TFRecordReader(Reader):
     def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
         if not keys:
             return names.flat_map(as_written(self._records))
-        # A larger chunk would take its records with it on an error, and might be of any size.
-        size = _files_format1.TFRECORD_KEYS_AT_ONCE if _files_format1.is_wanted() else 1
-        return self._chunks(names, size, keys).unbatch()
+        if _files_format1.is_wanted():
+            return self._chunks(names, _files_format1.TFRECORD_KEYS_AT_ONCE, keys).unbatch()
+
+        # A chunk would take its records with it on an error, and might be of any size.
+        def named(name: tf.Tensor) -> tf.data.Dataset:
+            framing = tf.constant(TFRECORD_FRAMING_BYTES, tf.int64)
+
+            def place(offset: tf.Tensor, record: tf.Tensor) -> Any:
+                length = tf.cast(tf.strings.length(record), tf.int64)
+                return offset + length + framing, (_keys(name, offset), record)
+
+            return self._records(name).scan(tf.constant(0, tf.int64), as_written(place))
+
+        return names.flat_map(as_written(named))
 
     def _chunks(self, names: tf.data.Dataset, size: int, keys: bool) -> tf.data.Dataset:
         if not keys:

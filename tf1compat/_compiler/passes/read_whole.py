@@ -1,46 +1,36 @@
-"""Reads text and fixed-length files in one piece, if all of them are tiny.
+"""Lets a reader in a Session read several small files whole in one step.
 
-TensorFlow has no op that tells a file's size. Finding out at run time whether one has to be read in
-blocks, and whether it has grown since, costs more than reading a tiny file. So this pass looks
-beforehand. It changes nothing in a Session, whose readers keep their files open.
+A step costs several times as much as reading a small file. The reader takes more names at once
+only while its files turn out to be small.
 """
 
 from __future__ import annotations
 
 import dataclasses
-import os
-import stat
 
-from tf1compat import data
-from tf1compat._compiler import plan
+from tf1compat._compiler import plan, records
+from tf1compat._compiler.open_files import FEW_BYTES
 from tf1compat._compiler.plan import Plan
-from tf1compat.data import _files_format1
-from tf1compat.data._files import BLOCK_BYTES
 
-_TINY_BYTES = 4096
+_MOST_NAMES = 32
 
 
 def read_whole(pipeline: Plan) -> Plan:
-    """Marks the readers whose listed files are all tiny."""
-    return plan.bottom_up(pipeline, _in_one_piece)
+    """Marks the readers that may have small files, and may take their names early."""
+    return _visit(pipeline, in_order=False)
 
 
-def _in_one_piece(stage: Plan) -> Plan:
-    match stage:
-        # Overlapping records take more room than their file.
-        case plan.Read(
-            reader=data.TextLineReader() | data.FixedLengthRecordReader(hop_bytes=0) as reader
-        ):
-            if stage.expected_files and all(map(_is_small, stage.expected_files)):
-                reader = dataclasses.replace(reader, _small_files=True)
-                return dataclasses.replace(stage, reader=reader)
-    return stage
-
-
-def _is_small(name: bytes) -> bool:
-    try:
-        status = os.stat(name)
-    except (OSError, ValueError):
-        return False
-    limit = BLOCK_BYTES if _files_format1.is_wanted() else _TINY_BYTES
-    return stat.S_ISREG(status.st_mode) and status.st_size <= limit
+def _visit(stage: Plan, in_order: bool) -> Plan:
+    """With `in_order`, an error among the names must not overtake the names before it."""
+    if isinstance(stage, plan.Remote):
+        return stage
+    in_order |= isinstance(stage, plan.Nary | plan.Shared)
+    stage = plan.map_children(stage, lambda child: _visit(child, in_order))
+    if not isinstance(stage, plan.Read):
+        return stage
+    names, files = stage.input, stage.expected_files
+    if plan.shows_read_ahead(names) or plan.may_block(names) or (in_order and plan.may_fail(names)):
+        return stage
+    if files and not any(records.is_small(name, FEW_BYTES) for name in files):
+        return stage
+    return dataclasses.replace(stage, names_at_once=_MOST_NAMES)
