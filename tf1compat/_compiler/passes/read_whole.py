@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import dataclasses
 
-from tf1compat._compiler import plan, records
+from tf1compat._compiler import ops, plan, records
+from tf1compat._compiler.network import capacity_of
 from tf1compat._compiler.open_files import FEW_BYTES
 from tf1compat._compiler.plan import Plan
 
@@ -29,8 +30,10 @@ def _visit(stage: Plan, in_order: bool) -> Plan:
     if not isinstance(stage, plan.Read):
         return stage
     names, files = stage.input, stage.expected_files
-    if plan.shows_read_ahead(names) or plan.may_block(names) or (in_order and plan.may_fail(names)):
+    if plan.has_shared(names) or plan.may_block(names) or (in_order and plan.may_fail(names)):
         return stage
     if files and not any(records.is_small(name, FEW_BYTES) for name in files):
         return stage
-    return dataclasses.replace(stage, names_at_once=_MOST_NAMES)
+    # TF1 made as many names ahead as their queue holds.
+    most = min(_MOST_NAMES, capacity_of(ops.queue_of(stage.origin)))
+    return dataclasses.replace(stage, names_at_once=most) if most > 1 else stage
