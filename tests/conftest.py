@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import tf1compat
-from tf1compat import _report
+from tf1compat._diagnostics import report
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 TF2_TESTS = Path(__file__).parent / "tf2"
@@ -47,6 +47,6 @@ def _fresh_graph(request):
         return
     import tensorflow as tf
 
-    _report.clear()
+    report.clear()
     with tf.Graph().as_default():
         yield

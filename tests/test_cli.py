@@ -12,8 +12,9 @@ import tensorflow as tf
 from tests import launching
 from tests.parity.outcomes import drain
 from tests.parity.pipelines import indices
-from tf1compat import _cli, _report
+from tf1compat import _cli
 from tf1compat._cli import render
+from tf1compat._diagnostics import report
 
 SCRIPT = """
 import time
@@ -98,9 +99,9 @@ def test_a_bad_option_gets_one_line(options, message, capsys):
 
 def report_with(text):
     drain(tf.train.shuffle_batch([indices(4) * 2], 2, 8, 4))
-    report = _report.as_json()
-    report["pipelines"][0]["location"] = text
-    return report | {"shims": [{"name": "numpy.int", "replacement": "int"}]}
+    written = report.as_json()
+    written["pipelines"][0]["location"] = text
+    return written | {"shims": [{"name": "numpy.int", "replacement": "int"}]}
 
 
 def test_the_tree_shows_stages_shapes_lines_passes_and_shims():

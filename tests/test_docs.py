@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tf1compat import _cli, _reasons
+from tf1compat import _cli
 from tf1compat._compiler import passes
+from tf1compat._diagnostics import reasons
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -18,7 +19,7 @@ def first_column(page, heading):
 
 
 def test_every_reason_is_listed():
-    assert first_column("pipelines.md", "Real queues") == set(_reasons.REMEDIES)
+    assert first_column("pipelines.md", "Real queues") == set(reasons.REMEDIES)
 
 
 def test_every_pass_is_listed():

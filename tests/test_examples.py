@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tf1compat import _settings
+from tf1compat import _config
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -16,7 +16,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 def run_example(monkeypatch, capsys):
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
-        with _settings.override(strict=True):
+        with _config.override(strict=True):
             runpy.run_path(str(EXAMPLES / name), run_name="__main__")
         return capsys.readouterr().out.splitlines()
 

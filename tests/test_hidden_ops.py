@@ -8,8 +8,9 @@ import pytest
 import tensorflow as tf
 from google.protobuf import text_format
 
-from tf1compat import _report, _settings
-from tf1compat._hidden_ops import hidden_ops, is_hidden
+from tf1compat import _config
+from tf1compat._diagnostics import report
+from tf1compat._tf.hidden_ops import hidden_ops, is_hidden
 
 
 def rows():
@@ -131,10 +132,10 @@ def test_exports_are_those_of_stock_queues(script, tmp_path, monkeypatch):
     for engine in ("queues", "data"):
         (tmp_path / engine).mkdir()
         monkeypatch.chdir(tmp_path / engine)
-        with _settings.override(engine=engine), tf.Graph().as_default():
+        with _config.override(engine=engine), tf.Graph().as_default():
             tf.set_random_seed(1)
             found[engine] = script()
-        assert _report.pipelines()[-1].engine == engine
+        assert report.pipelines()[-1].engine == engine
     differing = [
         key for key, value in found["data"].items()
         if comparable(value) != comparable(found["queues"][key])

@@ -10,7 +10,7 @@ import pytest
 import tf1compat
 from tests import launching
 from tf1compat import _cli, _launcher
-from tf1compat._logging import logger, warn_once
+from tf1compat._diagnostics.log import logger, warn_once
 
 LINE = "tf1compat: 100% sure\n"
 

@@ -1,7 +1,7 @@
 import pytest
 import tensorflow as tf
 
-from tf1compat._reasons import location_of
+from tf1compat._diagnostics.reasons import location_of
 
 
 def op_built_in(path, source):

@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 
 from tests import launching
-from tf1compat._session_config import private_config
+from tf1compat._tf.session_config import private_config
 
 SCRIPT = """
     import gc, json, os

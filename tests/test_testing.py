@@ -3,7 +3,7 @@
 import pytest
 import tensorflow as tf
 
-from tf1compat import _settings
+from tf1compat import _config
 from tf1compat.testing import assert_same_pipeline
 
 
@@ -15,10 +15,10 @@ def test_it_compares_with_real_queues_and_leaves_the_layer_as_it_was():
     def one_epoch_short():
         return tf.data.Dataset.range(30, output_type=tf.int32).shuffle(30).batch(4, True)
 
-    with _settings.override(strict=True):
+    with _config.override(strict=True):
         assert assert_same_pipeline(old) == "multiset"
         with pytest.raises(AssertionError, match="new ends after 28 rows"):
             assert_same_pipeline(old, one_epoch_short)
-        assert _settings.current().strict
+        assert _config.current().strict
     assert not tf.executing_eagerly()
     assert not tf.get_default_graph().get_operations()

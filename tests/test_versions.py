@@ -5,8 +5,8 @@ import types
 
 import pytest
 
-from tf1compat import _versions
-from tf1compat._errors import UsageError
+from tf1compat._diagnostics import versions
+from tf1compat._diagnostics.errors import UsageError
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_supported_release_passes_quietly_without_being_imported(
     installed, capsys, name, version
 ):
     installed({name: version, "tf-keras": version})
-    _versions.check()
+    versions.check()
     assert capsys.readouterr() == ("", "")
     assert "tensorflow" not in sys.modules
 
@@ -48,18 +48,18 @@ def test_a_supported_release_passes_quietly_without_being_imported(
 def test_an_old_release_is_refused(installed, version):
     installed({"tensorflow-cpu": version})
     with pytest.raises(UsageError, match=rf"TensorFlow {version[:-2]} is too old.*pip install"):
-        _versions.check()
+        versions.check()
 
 
 def test_a_missing_tensorflow_is_refused(installed):
     installed({})
     with pytest.raises(UsageError, match="not installed"):
-        _versions.check()
+        versions.check()
 
 
 def test_a_newer_release_gets_one_warning(installed, capsys):
     installed({"tensorflow": "2.100.0", "tf-keras": "2.100.1"})
-    _versions.check()
+    versions.check()
     (line,) = capsys.readouterr().err.splitlines()
     assert "TensorFlow 2.100 is newer" in line
 
@@ -70,7 +70,7 @@ def test_a_newer_release_gets_one_warning(installed, capsys):
 )
 def test_the_wrong_tf_keras_gets_a_warning_with_the_remedy(installed, capsys, keras, found):
     installed({"tensorflow": "2.18.0", **keras})
-    _versions.check()
+    versions.check()
     (line,) = capsys.readouterr().err.splitlines()
     assert f"tf-keras {found}" in line
     assert "'tf-keras==2.18.*'" in line
@@ -85,4 +85,4 @@ def test_the_package_decides_when_the_distributions_do_not(installed, monkeypatc
     package = types.SimpleNamespace(__version__="2.12.0")
     monkeypatch.setattr(importlib, "import_module", lambda name: package)
     with pytest.raises(UsageError, match=r"2\.12 is too old"):
-        _versions.check()
+        versions.check()

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from tf1compat._errors import UnsupportedPipelineError
+from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._install import install, load_ipython_extension
 
 if TYPE_CHECKING:
@@ -35,6 +35,6 @@ def to_dataset(input_fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tf
     Raises:
         UnsupportedPipelineError: The pipeline needs a real queue. The message has the line.
     """
-    from tf1compat._eager.dataset import dataset_of
+    from tf1compat._migrate.to_dataset import dataset_of
 
     return dataset_of(input_fn, args, kwargs)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tf1compat import _logging, _settings, _versions
+from tf1compat import _config
+from tf1compat._diagnostics import log, versions
 
 _installed = False
 
@@ -29,21 +30,21 @@ def install(
     """
     global _installed
     chosen = {"engine": engine, "strict": strict, "optimize": optimize, "service": service}
-    _settings.update(**{name: value for name, value in chosen.items() if value is not None})
+    _config.update(**{name: value for name, value in chosen.items() if value is not None})
     if verbose is not None:
-        _logging.set_verbose(verbose)
+        log.set_verbose(verbose)
     if _installed:
         return
-    _versions.check()
+    versions.check()
 
     from tf1compat import shims
 
     shims.install()
 
-    from tf1compat import _old_meta_graphs
     from tf1compat._runtime import hooks
+    from tf1compat._tf import old_meta_graphs
 
-    _old_meta_graphs.install()
+    old_meta_graphs.install()
     hooks.install()
     _installed = True
 

@@ -16,10 +16,10 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
 
-from tf1compat import _python2, _settings
-from tf1compat._errors import StopScript, UsageError
+from tf1compat import _config, _python2
+from tf1compat._diagnostics.errors import StopScript, UsageError
+from tf1compat._diagnostics.log import logger
 from tf1compat._install import install
-from tf1compat._logging import logger
 
 _STDIN = "-"
 # The layer itself, and what Python loads before it looks in a script's folder.
@@ -244,7 +244,7 @@ def _share_with_children(program: Program) -> None:
         is_skipped = module.endswith("__main__") or program.target == _STDIN
         target = "" if is_skipped else module or script
         child = dataclasses.replace(program, target=target, is_module=bool(module))
-        settings = dataclasses.asdict(_settings.current()) if "tensorflow" in sys.modules else None
+        settings = dataclasses.asdict(_config.current()) if "tensorflow" in sys.modules else None
         start = _CallWhenUnpickled(_start_child, (child, settings, logger.level, data))
         return {**data, "tf1compat": start}
 
@@ -265,7 +265,7 @@ def _start_child(
 ) -> None:
     logger.setLevel(log_level)
     if settings is not None:
-        _settings.update(**settings)
+        _config.update(**settings)
         install()
     if program.python2:
         _python2.install()

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import pytest
 
-from tf1compat._errors import UsageError
+from tf1compat._config import ENGINES
+from tf1compat._diagnostics.errors import UsageError
 from tf1compat._install import install
-from tf1compat._settings import ENGINES
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

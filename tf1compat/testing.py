@@ -49,7 +49,7 @@ def assert_same_pipeline(
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance must be at least 0 and below 1, not {tolerance}")
 
-    from tf1compat._check.compare import compare
+    from tf1compat._migrate.check.compare import compare
 
     verdict = compare(old, new, args, kwargs or {}, max_rows, tolerance)
     if not verdict.is_same:

@@ -10,10 +10,10 @@ import pytest
 import tensorflow as tf
 
 from tests.files import example
-from tf1compat._compiler.function import Function
-from tf1compat._compiler.passes.chunk_rules import RULES
-from tf1compat._compiler.passes.chunk_tracer import ChunkTracer
-from tf1compat._compiler.passes.splitting import Splitter
+from tf1compat._compiler.passes.vectorize.rules import RULES
+from tf1compat._compiler.passes.vectorize.tracer import ChunkTracer
+from tf1compat._graph.function import Function
+from tf1compat._graph.splitting import Splitter
 
 raw = tf.raw_ops
 LENGTHS = (1, 3, 8, 17, 64)

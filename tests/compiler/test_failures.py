@@ -5,9 +5,9 @@ import dataclasses
 import pytest
 import tensorflow as tf
 
-from tf1compat._compiler.function import Function
-from tf1compat._compiler.passes.chunk_tracer import ChunkTracer
-from tf1compat._compiler.passes.splitting import Splitter
+from tf1compat._compiler.passes.vectorize.tracer import ChunkTracer
+from tf1compat._graph.function import Function
+from tf1compat._graph.splitting import Splitter
 
 
 def traced(body, *shapes, dtype=tf.float32):

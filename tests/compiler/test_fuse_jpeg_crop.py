@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from tests.files import picture
 from tf1compat._compiler import plan
-from tf1compat._compiler.function import Function
 from tf1compat._compiler.passes.fuse_jpeg_crop import _has_one_whole_scan, fuse_jpeg_crop
+from tf1compat._graph.function import Function
 
 END, SCAN, FRAME = b"\xff\xd9", b"\xff\xda", b"\xff\xc0"
 PLAIN = picture(75, 93)

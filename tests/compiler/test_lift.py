@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tests.parity.harness import new_path, old_path, started
 from tests.parity.pipelines import indices
-from tf1compat import _settings
+from tf1compat import _config
 
 TABLE = np.random.default_rng(0).random((9, 5000), np.float32) + 1
 
@@ -32,7 +32,7 @@ def test_an_enqueued_ref_variable_shows_its_value_at_the_dequeue():
     step = tf.Variable(0, use_resource=False)
     _, steps = tf.train.batch([indices(99), step], 2)
     advance = tf.assign_add(step, 1)
-    with _settings.override(engine="data", strict=False), started() as (session, _):
+    with _config.override(engine="data", strict=False), started() as (session, _):
         for _ in range(4):
             now = session.run(advance)
             assert list(session.run(steps)) == [now, now]

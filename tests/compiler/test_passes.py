@@ -7,9 +7,9 @@ import tensorflow as tf
 from tests.files import example, picture, write_bytes, write_lines, write_records
 from tests.parity.harness import new_path, old_path, only_pipeline
 from tests.parity.pipelines import PIPELINES, files, indices, numbers
-from tf1compat import _report
 from tf1compat._compiler import passes
-from tf1compat._compiler.passes import chunk_rules
+from tf1compat._compiler.passes.vectorize import rules
+from tf1compat._diagnostics import report
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def stages(tree=None):
 
 def same_on_both_paths(build, steps=None):
     old = old_path(build, steps)
-    _report.clear()
+    report.clear()
     assert new_path(build, steps) == old
     return old
 
@@ -166,7 +166,7 @@ def test_variable_length_sparse_and_joined_input_is_vectorised(name):
 
 
 def test_no_rule_is_for_an_op_that_does_not_exist():
-    assert [name for name in chunk_rules.RULES if not hasattr(tf.raw_ops, name)] == []
+    assert [name for name in rules.RULES if not hasattr(tf.raw_ops, name)] == []
 
 
 def test_work_on_a_whole_array_is_done_once_not_for_each_row():
@@ -203,7 +203,7 @@ def test_rows_are_shuffled_before_work_that_cannot_fail_in_the_same_seeded_order
         )
 
     unoptimized = new_path(build, optimize=False)
-    _report.clear()
+    report.clear()
     assert new_path(build) == unoptimized
     assert position("Shuffle") < position("Map")
 
@@ -319,7 +319,7 @@ def test_small_files_are_read_whole(reader, listing):
         return tf.train.batch(list(reader().read(files(listing(names)))), 1)
 
     old = sorted(old_path(build)["steps"])
-    _report.clear()
+    report.clear()
     assert sorted(new_path(build)["steps"]) == old != []
     assert "read_whole" in only_pipeline().passes
 

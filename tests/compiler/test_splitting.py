@@ -6,10 +6,10 @@ import tensorflow as tf
 
 from tests.parity.harness import on_tf_data, started
 from tests.parity.pipelines import indices
-from tf1compat._compiler import ops
-from tf1compat._compiler.function import Function
-from tf1compat._compiler.lift import lift
-from tf1compat._compiler.passes.splitting import Splitter
+from tf1compat._compiler.frontend.lift import lift
+from tf1compat._graph import ops
+from tf1compat._graph.function import Function
+from tf1compat._graph.splitting import Splitter
 
 SOURCES = {
     "ref variable": lambda: tf.Variable(2.0, use_resource=False) + 1,

@@ -13,7 +13,8 @@ import tensorflow as tf
 from tests.parity import networks, scripts
 from tests.parity.harness import ops_run
 from tests.parity.scripts import Script
-from tf1compat import _report, _settings
+from tf1compat import _config
+from tf1compat._diagnostics import report
 
 ENGINES = {
     "passes": {"engine": "data", "optimize": True},
@@ -156,9 +157,9 @@ def _rows_in_transit(network):
 
 
 def _run(network, script, engine, healthy=False):
-    _report.clear()
+    report.clear()
     proof = contextlib.nullcontext() if engine == "queues" else _on_tf_data(script)
-    with tf.Graph().as_default(), _settings.override(**ENGINES[engine]), proof:
+    with tf.Graph().as_default(), _config.override(**ENGINES[engine]), proof:
         return scripts.run(script, networks.build(network, healthy))
 
 
@@ -167,7 +168,7 @@ def _on_tf_data(script):
     """Fails unless tf.data carried the rows, or the script's action needs a real queue."""
     with ops_run() as types:
         yield
-    reasons = {pipeline.reason.id for pipeline in _report.pipelines() if pipeline.reason}
+    reasons = {pipeline.reason.id for pipeline in report.pipelines() if pipeline.reason}
     if script.action in ("close", "size"):
         is_seen_at_start = script.on_source and not script.built_late
         allowed = {"queue-inspected" if is_seen_at_start else "real-queue-needed"}

@@ -8,8 +8,9 @@ import tensorflow as tf
 from tensorflow.python.client import session as session_module
 
 from tests.parity.outcomes import drain
-from tf1compat import _report, _settings
-from tf1compat._compiler import ops
+from tf1compat import _config
+from tf1compat._diagnostics import report
+from tf1compat._graph import ops
 
 c_api = session_module.tf_session
 
@@ -42,7 +43,7 @@ def ops_run():
 @contextlib.contextmanager
 def on_tf_data(optimize=True):
     """Fails unless rows came from a tf.data iterator, and no queue or reader op carried any."""
-    with _settings.override(engine="data", strict=True, optimize=optimize), ops_run() as types:
+    with _config.override(engine="data", strict=True, optimize=optimize), ops_run() as types:
         yield
     assert not [name for name in types if name.startswith(("QueueEnqueue", "ReaderRead"))]
     assert "IteratorGetNext" in types
@@ -51,7 +52,7 @@ def on_tf_data(optimize=True):
 @contextlib.contextmanager
 def on_queues():
     """Fails unless stock runners enqueued rows, and no iterator ran."""
-    with _settings.override(engine="queues"), ops_run() as types:
+    with _config.override(engine="queues"), ops_run() as types:
         yield
     assert [name for name in types if name.startswith("QueueEnqueue")]
     assert "IteratorGetNext" not in types
@@ -82,5 +83,5 @@ def started(config=None):
 
 
 def only_pipeline():
-    (pipeline,) = _report.pipelines()
+    (pipeline,) = report.pipelines()
     return pipeline

@@ -9,8 +9,8 @@ from tests.files import example, picture, write_bytes, write_lines, write_record
 from tests.parity.harness import on_tf_data
 from tests.parity.outcomes import until_end
 from tests.parity.pipelines import files, indices, numbers
-from tf1compat import _settings
-from tf1compat._runtime import waiting
+from tf1compat import _config
+from tf1compat._runtime import deadline
 
 
 def failure(batch, expected_type, initialize=True):
@@ -81,7 +81,7 @@ def test_a_wrong_reshape_names_the_record_behind_a_shuffle(optimize):
     record = tf.TFRecordReader().read(files([write_records("photos.rec", rows)]))[1]
     jpeg = tf.parse_single_example(record, {"jpeg": tf.FixedLenFeature([], tf.string)})["jpeg"]
     image = tf.reshape(tf.image.decode_jpeg(jpeg, 3), [8 * 8 * 3])
-    with _settings.override(optimize=optimize):
+    with _config.override(optimize=optimize):
         message = failure(tf.train.shuffle_batch([image], 2, 20, 8), tf.errors.InvalidArgumentError)
     offset = sum(len(row) + 16 for row in rows[:17])
     assert f"'Reshape' failed on the record at byte {offset} of 'photos.rec'" in message
@@ -168,7 +168,7 @@ def test_without_a_coordinator_the_consumer_gets_the_real_error(keeps_real_queue
 @pytest.mark.parametrize("started_first", [0, 1])
 def test_a_call_that_waits_for_unstarted_runners_says_so(started_first, monkeypatch, capsys):
     batch, said = tf.train.batch([indices(4)], 2), threading.Event()
-    monkeypatch.setattr(waiting, "STALL_SECONDS", 0.01)
+    monkeypatch.setattr(deadline, "STALL_SECONDS", 0.01)
     monkeypatch.setattr(
         "tf1compat._runtime.session.warn_once", lambda line: (print(line), said.set())
     )

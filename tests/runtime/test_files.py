@@ -11,8 +11,9 @@ from tensorflow.compat.v2.data import Dataset
 from tests.files import write_bytes, write_lines, write_records
 from tests.parity.harness import new_path, on_tf_data, only_pipeline, started
 from tf1compat import data
-from tf1compat._compiler import plan, reading, records
-from tf1compat._compiler.readers import typical_record_bytes
+from tf1compat._compiler import plan, records
+from tf1compat._compiler.backends import reading
+from tf1compat._compiler.frontend.readers import typical_record_bytes
 from tf1compat._runtime.files import FileReader
 
 TEXT, FIXED, TFRECORD = (

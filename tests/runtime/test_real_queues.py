@@ -13,8 +13,9 @@ from tests.files import write_bytes, write_lines
 from tests.parity.harness import only_pipeline, started
 from tests.parity.outcomes import drain, plain, until_end
 from tests.parity.pipelines import files, indices, with_runner
-from tf1compat import _reasons, _report, _settings
-from tf1compat._runtime import compilation
+from tf1compat import _config
+from tf1compat._compiler.backends import session
+from tf1compat._diagnostics import reasons, report
 
 STOCK = {}
 
@@ -137,13 +138,13 @@ def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}
     below |= {"built-after-start", "compiler-error", "other-device", "one-thread"}
-    assert here | below | {"missing-hook"} == set(_reasons.REMEDIES)
+    assert here | below | {"missing-hook"} == set(reasons.REMEDIES)
 
 
 def test_strict_mode_raises_at_the_start():
     batch = STOCK["runner_subclass"][1]()
     error = pytest.raises(tf1compat.UnsupportedPipelineError, match=r"Runner.*strict")
-    with _settings.override(strict=True), error:
+    with _config.override(strict=True), error:
         drain(batch)
 
 
@@ -181,14 +182,14 @@ def test_a_session_on_a_server_keeps_stock_runners():
 
 
 def test_a_variable_that_may_be_on_an_accelerator_is_refused():
-    from tf1compat._compiler.network import Network
-    from tf1compat._runtime.starter import GraphNotes
+    from tf1compat._compiler.frontend.network import Network
+    from tf1compat._runtime.engine import GraphState
 
     tf.train.batch([indices(4) + tf.Variable(1)], 2)
-    network = Network(GraphNotes.of(tf.get_default_graph()).links)
-    with pytest.raises(_reasons.Unsupported, match="another device"):
-        compilation.Compilation(
-            network, network.links, _settings.current(), compilation.Target(has_accelerator=True)
+    network = Network(GraphState.of(tf.get_default_graph()).links)
+    with pytest.raises(reasons.Unsupported, match="another device"):
+        session.Compilation(
+            network, network.links, _config.current(), session.Target(has_accelerator=True)
         )
 
 
@@ -209,7 +210,7 @@ def test_a_py_func_in_a_session_with_one_thread_keeps_stock_runners():
 
 
 def test_a_fault_in_the_compiler_is_not_blamed_on_the_script(monkeypatch):
-    monkeypatch.setattr(compilation, "Program", lambda *_: 1 / 0)
+    monkeypatch.setattr(session, "Program", lambda *_: 1 / 0)
     assert drain(tf.train.batch([indices(4)], 2))["steps"] == [[0, 1], [2, 3]]
     assert only_pipeline().reason.id == "compiler-error"
 
@@ -223,7 +224,7 @@ def test_a_runner_built_after_the_start_goes_on_where_the_script_left_off():
             session, coordinator, start=True
         )
         assert until_end(session, batch) == [[2, 3], [4, 5]]
-    assert _report.pipelines()[-1].reason.id == "used-before-start"
+    assert report.pipelines()[-1].reason.id == "used-before-start"
 
 
 def test_a_late_runner_on_an_inner_queue_says_that_it_reads_a_copy(capsys):

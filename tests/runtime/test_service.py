@@ -12,8 +12,9 @@ from tests.files import example, write_lines, write_records
 from tests.parity.harness import new_path, old_path, only_pipeline, started
 from tests.parity.outcomes import in_any_order, until_end
 from tests.parity.pipelines import PIPELINES, files, indices, numbers
-from tf1compat import _report, _settings
-from tf1compat._runtime import waiting
+from tf1compat import _config
+from tf1compat._diagnostics import report
+from tf1compat._runtime import deadline
 
 WORKER = """
 import sys, tensorflow as tf
@@ -90,8 +91,8 @@ def padded_then_prefetched(folder):
 @pytest.mark.parametrize("build", [from_text, from_slices, padded_then_prefetched])
 def test_the_workers_give_each_record_once_per_epoch(build, cluster, tmp_path):
     expected = in_any_order(old_path(lambda: build(tmp_path)))
-    _report.clear()
-    with _settings.override(service=cluster.target):
+    report.clear()
+    with _config.override(service=cluster.target):
         assert in_any_order(new_path(lambda: build(tmp_path))) == expected
     names = stage_names(only_pipeline().plan)
     assert "Map" in names[names.index("Remote") :]
@@ -103,7 +104,7 @@ def test_the_workers_give_each_record_once_per_epoch(build, cluster, tmp_path):
 )
 def test_a_pipeline_that_cannot_travel_stays_local_and_says_why(name, cause, cluster, capsys):
     build, _ = PIPELINES[name]
-    with _settings.override(service=cluster.target):
+    with _config.override(service=cluster.target):
         outcome = new_path(build)
     assert cause in capsys.readouterr().err
     assert outcome == old_path(build)
@@ -112,15 +113,15 @@ def test_a_pipeline_that_cannot_travel_stays_local_and_says_why(name, cause, clu
 def test_an_unreachable_dispatcher_is_an_error_not_a_hang():
     tf.train.batch([indices(4)], 2)
     refusal = pytest.raises(tf.errors.UnavailableError, match="dispatcher")
-    with _settings.override(service=f"grpc://127.0.0.1:{free_port()}"), refusal, started():
+    with _config.override(service=f"grpc://127.0.0.1:{free_port()}"), refusal, started():
         pass
 
 
 def test_a_wait_for_workers_is_explained_and_can_be_stopped(monkeypatch, capsys):
-    monkeypatch.setattr(waiting, "STALL_SECONDS", 0.01)
+    monkeypatch.setattr(deadline, "STALL_SECONDS", 0.01)
     batch, empty = tf.train.batch([indices(4)], 2), Cluster()
     timeout = pytest.raises(tf.errors.DeadlineExceededError)
-    with _settings.override(service=empty.target), started() as (session, _), timeout:
+    with _config.override(service=empty.target), started() as (session, _), timeout:
         session.run(batch, options=tf.RunOptions(timeout_in_ms=1500))
     assert "[waiting-for-workers]" in capsys.readouterr().err
 
@@ -131,7 +132,7 @@ def test_a_killed_worker_loses_only_its_own_rows(cluster, tmp_path):
     ]
     batch = tf.train.batch([numbers(files(names))], 50, allow_smaller_final_batch=True)
     victim = next(iter(cluster.workers))
-    with _settings.override(service=cluster.target), started() as (session, _):
+    with _config.override(service=cluster.target), started() as (session, _):
         seen = [session.run(batch) for _ in range(20)]
         cluster.kill(victim)
         seen += [session.run(batch) for _ in range(280)]

@@ -8,9 +8,9 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from tf1compat._check.loading import loaded
-from tf1compat._convert.convert import convert
-from tf1compat._convert.source import Refusal
+from tf1compat._migrate.check.loading import loaded
+from tf1compat._migrate.convert.convert import convert
+from tf1compat._migrate.convert.source import Refusal
 from tf1compat.testing import assert_same_pipeline
 
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 import tf1compat
 from tests.recorded import positions
 from tests.recorded.positions import PIPELINES, TRANSFORMED, remaining
-from tf1compat import _settings
+from tf1compat import _config
 
 recorded = pytest.mark.skipif(
     not tf.__version__.startswith("2.22."), reason="TensorFlow 2.22 wrote the checkpoints"
@@ -38,7 +38,7 @@ def test_a_position_of_format_1_resumes_without_a_setting(name):
 @recorded
 @pytest.mark.parametrize("name", ["seeded_pictures", "fixed_length", "short_and_seeded"])
 def test_the_setting_resumes_a_seeded_pipeline_in_the_same_order(name):
-    with _settings.override(position_format=1):
+    with _config.override(position_format=1):
         iterator = iter(PIPELINES[name]())
     expected = restore(iterator, name)
     assert remaining(iterator) == expected
@@ -49,7 +49,7 @@ def test_the_setting_resumes_a_seeded_pipeline_in_the_same_order(name):
 def test_a_transformed_dataset_names_the_setting_and_resumes_with_it(name):
     with pytest.raises(tf.errors.NotFoundError, match="TF1COMPAT_POSITION_FORMAT=1 and run again"):
         restore(iter(TRANSFORMED[name]()), name)
-    with _settings.override(position_format=1):
+    with _config.override(position_format=1):
         iterator = iter(TRANSFORMED[name]())
     expected = restore(iterator, name)
     assert sorted(remaining(iterator)) == sorted(expected)
@@ -95,7 +95,7 @@ def test_one_iterator_restores_either_format():
 
 def test_the_setting_is_named_when_it_is_in_the_way():
     path = tf.train.Checkpoint(input=iter(positions.by_hand(40))).write("new")
-    with _settings.override(position_format=1):
+    with _config.override(position_format=1):
         iterator = iter(positions.by_hand(40))
     with pytest.raises(tf.errors.NotFoundError, match="TF1COMPAT_POSITION_FORMAT=1 is set"):
         tf.train.Checkpoint(input=iterator).read(path)
@@ -103,7 +103,7 @@ def test_the_setting_is_named_when_it_is_in_the_way():
 
 def test_the_environment_variable_is_1_or_unset(monkeypatch):
     monkeypatch.setenv("TF1COMPAT_POSITION_FORMAT", "1")
-    assert _settings.Settings().position_format == 1
+    assert _config.Settings().position_format == 1
     monkeypatch.setenv("TF1COMPAT_POSITION_FORMAT", "old")
     with pytest.raises(ValueError, match=r"TF1COMPAT_POSITION_FORMAT must be 1.*'old'"):
-        _settings.Settings()
+        _config.Settings()

@@ -14,7 +14,7 @@ import tensorflow as tf
 
 import tf1compat
 from tests.files import example, write_lines, write_records
-from tf1compat import _settings
+from tf1compat import _config
 
 
 def rows(dataset):
@@ -181,7 +181,7 @@ def test_unlike_branches_split_the_files_and_refuse_a_checkpoint():
 
 
 def test_a_module_that_needs_shims_works_without_the_layer():
-    from tf1compat._eager.tf1_graph import tf1_imports
+    from tf1compat._migrate.tf1_graph import tf1_imports
 
     path = write_records("data.rec", [example(label=[i]) for i in range(4)])
     Path("old_input.py").write_text(
@@ -240,11 +240,11 @@ def test_the_manuals_examples_run():
 def test_a_checkpoint_of_the_first_release_still_resumes(name, monkeypatch):
     """A checkpoint follows the plan, so a pass that changes this plan needs a migration."""
     if name == "position_in_blocks":
-        module = importlib.import_module("tf1compat._compiler.reading")
+        module = importlib.import_module("tf1compat._compiler.backends.reading")
         monkeypatch.setattr(module, "BLOCK_BYTES", 0)
     resumed = iter(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
     path = Path(__file__).parents[1] / "recorded" / name
     tf.train.Checkpoint(input=resumed).read(str(path)).assert_consumed()
-    with _settings.override(position_format=1):
+    with _config.override(position_format=1):
         whole = numbers(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
     assert numbers(resumed) == whole[16:]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from tf1compat._cli import check, convert, explain, run
-from tf1compat._errors import UsageError
+from tf1compat._diagnostics.errors import UsageError
 
 # Each module has `add_parser(subparsers)`, and sets `main(arguments) -> exit code` as a default.
 COMMANDS = (run, explain, check, convert)

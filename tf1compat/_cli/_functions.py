@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tf1compat import _versions
-from tf1compat._errors import UnsupportedPipelineError, UsageError
+from tf1compat._diagnostics import versions
+from tf1compat._diagnostics.errors import UnsupportedPipelineError, UsageError
 
 if TYPE_CHECKING:
-    from tf1compat._check.findings import Verdict
+    from tf1compat._migrate.check.findings import Verdict
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,9 +68,9 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
 def compare(old: Function, new: Function | None, arguments: argparse.Namespace) -> Verdict:
     """Loads and compares the functions. Raises `UsageError` if one of them does not run."""
     args, kwargs = _parse_arguments(arguments.arg)
-    _versions.check()
+    versions.check()
 
-    from tf1compat._check import compare, loading, progress
+    from tf1compat._migrate.check import compare, loading, progress
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(contextlib.redirect_stdout(sys.stderr))
@@ -93,7 +93,7 @@ def compare(old: Function, new: Function | None, arguments: argparse.Namespace) 
 
 @contextlib.contextmanager
 def _errors_as_one_line(functions: Sequence[Function]) -> Iterator[None]:
-    from tf1compat._check.findings import CannotCheck
+    from tf1compat._migrate.check.findings import CannotCheck
 
     try:
         yield

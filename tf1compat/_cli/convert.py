@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tf1compat import _versions
 from tf1compat._cli._functions import Function, add_call_options, compare
-from tf1compat._errors import UsageError
+from tf1compat._diagnostics import versions
+from tf1compat._diagnostics.errors import UsageError
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -40,10 +40,10 @@ def main(arguments: argparse.Namespace) -> int:
     """Prints or writes the conversion, and returns the exit code."""
     old, output = Function.parse(arguments.function), arguments.output
     _check_options(arguments)
-    _versions.check()
+    versions.check()
 
-    from tf1compat._convert.convert import convert
-    from tf1compat._convert.source import Refusal
+    from tf1compat._migrate.convert.convert import convert
+    from tf1compat._migrate.convert.source import Refusal
 
     try:
         conversion = convert(old.path, old.name)

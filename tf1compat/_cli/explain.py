@@ -10,9 +10,10 @@ import sys
 from collections.abc import Iterator
 from typing import TextIO
 
-from tf1compat import _launcher, _report
+from tf1compat import _launcher
 from tf1compat._cli import run
-from tf1compat._errors import StopScript
+from tf1compat._diagnostics import report
+from tf1compat._diagnostics.errors import StopScript
 from tf1compat._install import install
 
 
@@ -40,15 +41,15 @@ def main(arguments: argparse.Namespace) -> int:
     code = 0
     with _stdout_to_stderr() as out, contextlib.suppress(StopScript):
         code = program.run()
-    if code and not _report.pipelines():
+    if code and not report.pipelines():
         return code
-    report = _report.as_json()
+    contents = report.as_json()
     if arguments.format == "json":
-        print(json.dumps(report, indent=2), file=out)
+        print(json.dumps(contents, indent=2), file=out)
     elif arguments.format == "mermaid":
-        print(render.as_mermaid(report), file=out)
+        print(render.as_mermaid(contents), file=out)
     else:
-        render.print_tree(report, out)
+        render.print_tree(contents, out)
     return 0
 
 

@@ -9,10 +9,11 @@ import os
 import time
 from pathlib import Path
 
-from tf1compat import _launcher, _report, _settings
-from tf1compat._errors import UsageError
+from tf1compat import _config, _launcher
+from tf1compat._diagnostics import report
+from tf1compat._diagnostics.errors import UsageError
+from tf1compat._diagnostics.log import logger, set_verbose
 from tf1compat._install import install
-from tf1compat._logging import logger, set_verbose
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -25,7 +26,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument(
         "--engine",
-        choices=_settings.ENGINES,
+        choices=_config.ENGINES,
         default="data",
         help="'queues' keeps TensorFlow's own queue runners (default: data)",
     )
@@ -73,7 +74,7 @@ def main(arguments: argparse.Namespace) -> int:
         atexit.register(_show_profile, time.monotonic())
     code = program.run()
     # A script's own `except` clause, or a thread, may have swallowed the error.
-    return 1 if code == 0 and arguments.strict and _report.has_real_queue() else code
+    return 1 if code == 0 and arguments.strict and report.has_real_queue() else code
 
 
 def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
@@ -81,7 +82,7 @@ def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
     if arguments.verbose:
         set_verbose(True)
     try:
-        _settings.update(optimize=arguments.optimize, service=arguments.service, **more)
+        _config.update(optimize=arguments.optimize, service=arguments.service, **more)
     except ValueError as error:
         raise UsageError(str(error)) from None
 
@@ -98,11 +99,11 @@ def _writable(name: str) -> Path:
 
 def _write_report(path: Path, process: int) -> None:
     if os.getpid() == process:
-        path.write_text(json.dumps(_report.as_json(), indent=2) + "\n", encoding="utf-8")
+        path.write_text(json.dumps(report.as_json(), indent=2) + "\n", encoding="utf-8")
 
 
 def _show_profile(start: float) -> None:
-    total, pipelines = time.monotonic() - start, _report.pipelines()
+    total, pipelines = time.monotonic() - start, report.pipelines()
     waited = sum(pipeline.waited for pipeline in pipelines)
     logger.info(f"waited {waited:.2f} s for input, {waited / total:.0%} of the run's {total:.2f} s")
     for pipeline in pipelines:

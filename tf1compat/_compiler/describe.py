@@ -6,10 +6,11 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops, plan
-from tf1compat._compiler.function import Function
+from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
-from tf1compat._reasons import location_of
+from tf1compat._diagnostics.reasons import location_of
+from tf1compat._graph import ops
+from tf1compat._graph.function import Function
 
 _NOTABLE = ("Parse", "Decode", "PyFunc", "Random", "Resize", "Adjust", "Lookup", "ReadFile")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops
-from tf1compat._compiler.function import Function, Specs
+from tf1compat._graph import ops
+from tf1compat._graph.function import Function, Specs
 from tf1compat.data._arguments import Seeds
 from tf1compat.data._pool import Pool
 from tf1compat.data._readers import Reader

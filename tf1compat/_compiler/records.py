@@ -18,7 +18,8 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _tensorflow, data
+from tf1compat import data
+from tf1compat._tf import datasets
 from tf1compat.data._files import BLOCK_BYTES
 from tf1compat.data._readers import TFRECORD_FRAMING_BYTES, Reader
 
@@ -120,7 +121,7 @@ def _open(name: bytes) -> Any:
 def _tfrecords(name: bytes, reader: data.TFRecordReader) -> Iterator[Block]:
     compression = tf.io.TFRecordOptions.get_compression_type_string(reader.options)
     status, offset = _local_status(name), 0
-    file = _tensorflow.tfrecord_iterator(name, compression)
+    file = datasets.tfrecord_iterator(name, compression)
     while True:
         values, size, error = _some_tfrecords(file)
         if values:

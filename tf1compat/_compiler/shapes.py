@@ -7,8 +7,8 @@ import math
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan
-from tf1compat._compiler.function import Function, Specs
-from tf1compat._compiler.stages import Stage
+from tf1compat._compiler.frontend.stages import Stage
+from tf1compat._graph.function import Function, Specs
 from tf1compat.data import FixedLengthRecordReader
 
 # Assumed for the length of an unknown axis, and for the bytes of a string.

@@ -11,21 +11,24 @@ from collections.abc import Callable, Mapping
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops, takers
-from tf1compat._compiler.network import capacity_of
-from tf1compat._compiler.planner import Planner
-from tf1compat._compiler.producers import listed_names
-from tf1compat._compiler.stages import Stage
-from tf1compat._logging import logger
-from tf1compat._runtime.host import Host
+from tf1compat._compiler.frontend import consumers
+from tf1compat._compiler.frontend.network import capacity_of
+from tf1compat._compiler.frontend.planner import Planner
+from tf1compat._compiler.frontend.producers import listed_names
+from tf1compat._compiler.frontend.stages import Stage
+from tf1compat._diagnostics.log import logger
+from tf1compat._graph import ops
+from tf1compat._runtime.executor import Executor
 from tf1compat._runtime.queue import Queue
 
 
 class EpochCounters:
     """The producers of one pipeline, and the CountUpTo ops that limit them."""
 
-    def __init__(self, planner: Planner, host: Host, outputs: Mapping[tf.Operation, Queue]) -> None:
-        self._planner, self._host, self._outputs = planner, host, outputs
+    def __init__(
+        self, planner: Planner, executor: Executor, outputs: Mapping[tf.Operation, Queue]
+    ) -> None:
+        self._planner, self._executor, self._outputs = planner, executor, outputs
         self._stages = list(dict.fromkeys(s for group in planner.stages.values() for s in group))
         self._counted: dict[tf.Operation, int] = {}
 
@@ -36,36 +39,36 @@ class EpochCounters:
             A function to call after the script has assigned to the variable.
         """
         users = [(s, op) for s in self._stages for op in s.sources if op.inputs[0].op is variable]
-        if not (users and self._host.has_started):
+        if not (users and self._executor.has_started):
             return lambda: None
         stage, counter = users[0]
-        attempts, total = self._attempts(stage, counter), self._host.total_runs(counter)
+        attempts, total = self._attempts(stage, counter), self._executor.total_runs(counter)
         done = self._counted.get(counter, 0)
         self._counted[counter] = max(done, min(attempts, total))
-        self._host.count_up(counter, self._counted[counter] - done)
-        before = self._host.read_counter(counter)
+        self._executor.count_up(counter, self._counted[counter] - done)
+        before = self._executor.read_counter(counter)
 
         def follow_assignment() -> None:
-            extra = before - self._host.read_counter(counter)
+            extra = before - self._executor.read_counter(counter)
             if extra and attempts <= total:  # A producer that has met its limit stays closed.
                 logger.debug("'%s' was reset, which adds %d epochs", variable.name, extra)
-                self._host.set_total_runs(counter, total + extra)
+                self._executor.set_total_runs(counter, total + extra)
 
         return follow_assignment
 
     def end_producers(self, queues: set[tf.Operation]) -> None:
         """Ends the producers of these queues after the epochs that TF1's would have begun."""
-        for stage in self._stages if self._host.has_started else ():
+        for stage in self._stages if self._executor.has_started else ():
             counts = [op for op in stage.sources if ops.kind(op) in ops.COUNTERS]
             for count in counts if stage.sources else [stage.op]:
-                if queues & {*stage.queues} and count in self._host.program.counts:
-                    total = min(self._attempts(stage, count), self._host.total_runs(count))
-                    self._host.set_total_runs(count, total)
+                if queues & {*stage.queues} and count in self._executor.program.counts:
+                    total = min(self._attempts(stage, count), self._executor.total_runs(count))
+                    self._executor.set_total_runs(count, total)
 
     def _attempts(self, stage: Stage, count: tf.Operation) -> int:
         """How often TF1 would have run the stage by now, or failing that, how often we have."""
         attempts = self._enqueues(stage) if stage.many else None
-        return self._host.runs(count) if attempts is None else attempts
+        return self._executor.runs(count) if attempts is None else attempts
 
     def _enqueues(self, stage: Stage) -> int | None:
         """The enqueues that fill the stage's queue, and one more for each thread, which waits."""
@@ -89,12 +92,12 @@ class EpochCounters:
             return output.received - output.buffer.rows
         total = 0
         for stage in self._stages:
-            for op in {*stage.sources} & takers.takers_of(queue):
-                if ops.kind(op) in ops.READS and not takers.reads_names(op.inputs[0].op):
-                    total += self._host.trail(op)[0]
+            for op in {*stage.sources} & consumers.consumers_of(queue):
+                if ops.kind(op) in ops.READS and not consumers.reads_names(op.inputs[0].op):
+                    total += self._executor.recent_inputs(op)[0]
                 elif (enqueues := self._enqueues(stage)) is None:
                     return None
                 else:
-                    portion = takers.portion_of(op)
-                    total += enqueues * (portion.size if portion else 1)
+                    amount = consumers.dequeue_size(op)
+                    total += enqueues * (amount.size if amount else 1)
         return total

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops, plan, takers
-from tf1compat._compiler.network import capacity_of
+from tf1compat._compiler import plan
+from tf1compat._compiler.frontend import consumers
+from tf1compat._compiler.frontend.network import capacity_of
+from tf1compat._graph import ops
 from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.state import State
@@ -35,9 +37,9 @@ def records_read(pipeline: Pipeline, reader: tf.Operation) -> int:
 
 def files_read(pipeline: Pipeline, reader: tf.Operation) -> int:
     """How many files an inner reader has finished."""
-    if takers.reads_names(reader):
+    if consumers.reads_names(reader):
         return records_read(pipeline, reader)
-    opened = sum(pipeline.host.trail(op)[0] for op in ops.users(reader))
+    opened = sum(pipeline.executor.recent_inputs(op)[0] for op in ops.users(reader))
     return max(opened - (not all(map(pipeline.has_ended, pipeline.outputs))), 0)
 
 

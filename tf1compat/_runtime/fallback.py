@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _tensorflow
-from tf1compat._compiler import ops
-from tf1compat._compiler.network import capacity_of
-from tf1compat._hidden_ops import hidden_ops
-from tf1compat._reasons import location_of
+from tf1compat._compiler.frontend.network import capacity_of
+from tf1compat._diagnostics.reasons import location_of
+from tf1compat._graph import ops
+from tf1compat._runtime.buffer import Chunk
 from tf1compat._runtime.queue import Queue
-from tf1compat._runtime.rows import Chunk
 from tf1compat._runtime.state import BUFFERED_STATES, Event, State
+from tf1compat._tf import sessions
+from tf1compat._tf.hidden_ops import hidden_ops
 
 # A reader op, the name of the file that it has open, and how many of its records it has read.
 OpenFile = tuple[tf.Operation, bytes, int]
@@ -48,10 +48,10 @@ class Pump:
             enqueue = build("QueueEnqueueMany", components=chunk)
             dequeue = build("QueueDequeueMany", n=count, component_types=dtypes)[0].op
             size, close = build("QueueSize"), build("QueueClose", cancel_pending_enqueues=True)
-        self._enqueue = _tensorflow.raw_callable(session, targets=[enqueue], feeds=chunk)
-        self._dequeue = _tensorflow.raw_callable(session, targets=[dequeue], feeds=[count])
-        self._size = _tensorflow.raw_callable(session, [size])
-        self.close = _tensorflow.raw_callable(session, targets=[close])
+        self._enqueue = sessions.raw_callable(session, targets=[enqueue], feeds=chunk)
+        self._dequeue = sessions.raw_callable(session, targets=[dequeue], feeds=[count])
+        self._size = sessions.raw_callable(session, [size])
+        self.close = sessions.raw_callable(session, targets=[close])
 
     def hand_over(self, open_files: Iterable[OpenFile]) -> None:
         """Makes the real queue hold what the buffer held. The caller holds the Session's lock.
@@ -118,7 +118,7 @@ class Pump:
         with hidden_ops(reader.graph).building(), tf.device(reader.device):
             read = read_type(**handles).key.op
         self._put([np.array([name], object)])
-        skip = _tensorflow.raw_callable(self._session, targets=[read])
+        skip = sessions.raw_callable(self._session, targets=[read])
         for _ in range(position):
             skip()
 

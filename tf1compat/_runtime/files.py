@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tf1compat._compiler import records
-from tf1compat._runtime.rows import Chunk
+from tf1compat._runtime.buffer import Chunk
 from tf1compat.data._readers import Reader
 
 

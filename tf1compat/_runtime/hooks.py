@@ -9,30 +9,32 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _report, _settings, _tensorflow
-from tf1compat._compiler.stages import as_op
-from tf1compat._reasons import Reason
+from tf1compat import _config
+from tf1compat._compiler.backends.session import stock_entry
+from tf1compat._compiler.frontend.stages import as_op
+from tf1compat._diagnostics import report
+from tf1compat._diagnostics.reasons import Reason
 from tf1compat._runtime import shutdown
-from tf1compat._runtime.compilation import stock_entry
-from tf1compat._runtime.run import Server
+from tf1compat._runtime.engine import GraphState
+from tf1compat._runtime.run import RunHandler
 from tf1compat._runtime.session import SessionState
-from tf1compat._runtime.starter import GraphNotes
+from tf1compat._tf import private, sessions
 
 _runner_thread = threading.local()
 
 
 def install() -> None:
     """Patches the classes, or if a private name has gone, only reports that they stay stock."""
-    runner = tf.compat.v1.train.QueueRunner
-    _wrap(runner, "create_threads", _watch_threads)
+    queue_runner = tf.compat.v1.train.QueueRunner
+    _wrap(queue_runner, "create_threads", _watch_threads)
     shutdown.install()
-    if gone := _tensorflow.missing():
-        _wrap(runner, "create_threads", functools.partial(_create_stock_threads, gone[0]))
+    if gone := private.missing():
+        _wrap(queue_runner, "create_threads", functools.partial(_create_stock_threads, gone[0]))
         return
-    session = _tensorflow.session_class()
-    _wrap(runner, "__init__", _note_runner)
-    _wrap(runner, "create_threads", _create_threads)
-    _wrap(runner, "_run", _run_thread)
+    session = sessions.session_class()
+    _wrap(queue_runner, "__init__", _note_runner)
+    _wrap(queue_runner, "create_threads", _create_threads)
+    _wrap(queue_runner, "_run", _run_thread)
     _wrap(session, "_do_run", _do_run)
     _wrap(session, "make_callable", _make_callable)
     _wrap(session, "partial_run_setup", _partial_run_setup)
@@ -51,81 +53,96 @@ def _wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
     setattr(owner, name, method)
 
 
-def _server(session: Any, create: bool = False) -> Server | None:
+def _handler(session: Any, create: bool = False) -> RunHandler | None:
     """The Session's server. It needs none while its graph has no runner."""
-    server = getattr(session, "_tf1compat", None)
-    if server is None and (create or _expects_runners(session)):
-        server = vars(session).setdefault("_tf1compat", Server(SessionState(session)))
-        shutdown.close_at_exit(server.state)
-    return server
+    handler = getattr(session, "_tf1compat", None)
+    if handler is None and (create or _expects_runners(session)):
+        handler = vars(session).setdefault("_tf1compat", RunHandler(SessionState(session)))
+        shutdown.close_at_exit(handler.state)
+    return handler
 
 
 def _expects_runners(session: Any) -> bool:
-    return hasattr(session.graph, "_tf1compat") and _settings.current().engine == "data"
+    return hasattr(session.graph, "_tf1compat") and _config.current().engine == "data"
 
 
 # QueueRunner
 
 
-def _note_runner(stock: Any, runner: Any, *args: Any, **kwargs: Any) -> None:
-    stock(runner, *args, **kwargs)
-    if _is_made_of_ops(runner):
-        GraphNotes.of(runner.enqueue_ops[0].graph).runners.append(runner)
+def _note_runner(stock: Any, queue_runner: Any, *args: Any, **kwargs: Any) -> None:
+    stock(queue_runner, *args, **kwargs)
+    if _is_made_of_ops(queue_runner):
+        GraphState.of(queue_runner.enqueue_ops[0].graph).queue_runners.append(queue_runner)
 
 
-def _is_made_of_ops(runner: Any) -> bool:
+def _is_made_of_ops(queue_runner: Any) -> bool:
     """TF1 accepts any fetch as an enqueue op, and complains only in the thread that runs it."""
-    parts = [getattr(runner.queue, "queue_ref", runner.queue), runner.close_op, runner.cancel_op]
-    return all(isinstance(op, tf.Operation | tf.Tensor) for op in [*runner.enqueue_ops, *parts])
+    parts = [
+        getattr(queue_runner.queue, "queue_ref", queue_runner.queue),
+        queue_runner.close_op,
+        queue_runner.cancel_op,
+    ]
+    return all(
+        isinstance(op, tf.Operation | tf.Tensor) for op in [*queue_runner.enqueue_ops, *parts]
+    )
 
 
-def _watch_threads(stock: Any, runner: Any, sess: Any, *args: Any, **kwargs: Any) -> Any:
-    threads = stock(runner, sess, *args, **kwargs)
+def _watch_threads(stock: Any, queue_runner: Any, sess: Any, *args: Any, **kwargs: Any) -> Any:
+    threads = stock(queue_runner, sess, *args, **kwargs)
     # With a Coordinator there is one more, which waits for it and prints nothing.
-    shutdown.wait_at_exit(threads[: len(runner.enqueue_ops)], sess)
+    shutdown.wait_at_exit(threads[: len(queue_runner.enqueue_ops)], sess)
     return threads
 
 
 def _create_threads(
-    stock: Any, runner: Any, sess: Any, coord: Any = None, daemon: bool = False, start: bool = False
+    stock: Any,
+    queue_runner: Any,
+    sess: Any,
+    coord: Any = None,
+    daemon: bool = False,
+    start: bool = False,
 ) -> list[threading.Thread]:
-    if isinstance(sess, _tensorflow.session_class()) and _is_made_of_ops(runner):
-        server = _server(sess, create=True)
-        if server and as_op(runner.enqueue_ops[0]).graph is sess.graph:
+    if isinstance(sess, sessions.session_class()) and _is_made_of_ops(queue_runner):
+        handler = _handler(sess, create=True)
+        if handler and as_op(queue_runner.enqueue_ops[0]).graph is sess.graph:
             for other in sess.graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS):
                 if isinstance(other, tf.compat.v1.train.QueueRunner) and _is_made_of_ops(other):
-                    server.state.notes.link(other)
+                    handler.state.graph_state.info_for(other)
             # Threads that only wait for a dataset must not keep the process alive.
-            daemon |= server.state.start(runner, coord)
-    return stock(runner, sess, coord=coord, daemon=daemon, start=start)
+            daemon |= handler.state.start(queue_runner, coord)
+    return stock(queue_runner, sess, coord=coord, daemon=daemon, start=start)
 
 
-def _create_stock_threads(gone: str, stock: Any, runner: Any, *args: Any, **kwargs: Any) -> Any:
-    if _settings.current().engine == "data":
-        entry = stock_entry(as_op(getattr(runner.queue, "queue_ref", runner.queue)))
+def _create_stock_threads(
+    gone: str, stock: Any, queue_runner: Any, *args: Any, **kwargs: Any
+) -> Any:
+    if _config.current().engine == "data":
+        entry = stock_entry(as_op(getattr(queue_runner.queue, "queue_ref", queue_runner.queue)))
         entry.reason = Reason("missing-hook", f"this TensorFlow has no {gone}", entry.location)
-        _report.record(entry)
-    return stock(runner, *args, **kwargs)
+        report.record(entry)
+    return stock(queue_runner, *args, **kwargs)
 
 
-def _run_thread(stock: Any, runner: Any, sess: Any, enqueue_op: Any, coord: Any = None) -> None:
+def _run_thread(
+    stock: Any, queue_runner: Any, sess: Any, enqueue_op: Any, coord: Any = None
+) -> None:
     """The stock loop does the bookkeeping. `make_callable` gives it our step for its enqueue op."""
-    server = getattr(sess, "_tf1compat", None)
-    if server is None or runner not in server.state.notes.runners:
-        return stock(runner, sess, enqueue_op, coord)
-    state = server.state
-    link = state.notes.link(runner)
-    pipeline = state.pipeline_of(link)
-    _runner_thread.step = pipeline and state.step_for(link, pipeline)
+    handler = getattr(sess, "_tf1compat", None)
+    if handler is None or queue_runner not in handler.state.graph_state.queue_runners:
+        return stock(queue_runner, sess, enqueue_op, coord)
+    state = handler.state
+    runner = state.graph_state.info_for(queue_runner)
+    pipeline = state.pipeline_of(runner)
+    _runner_thread.step = pipeline and state.step_for(runner, pipeline)
     try:
-        stock(runner, sess, enqueue_op, coord)
+        stock(queue_runner, sess, enqueue_op, coord)
     except Exception as error:
-        state.runner_failed(link, error)
+        state.runner_failed(runner, error)
         raise
     finally:
         _runner_thread.step = None
         if pipeline:
-            pipeline.thread_ended(link)
+            pipeline.thread_ended(runner)
 
 
 # Session
@@ -134,11 +151,11 @@ def _run_thread(stock: Any, runner: Any, sess: Any, enqueue_op: Any, coord: Any 
 def _do_run(
     stock: Any, session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any
 ) -> list[Any]:
-    server = _server(session)
-    if server is None or handle is not None:
+    handler = _handler(session)
+    if handler is None or handle is not None:
         return stock(session, handle, targets, fetches, feeds, *rest)
-    timeout_in_ms = _tensorflow.timeout_in_ms(rest[0]) if rest[0] else 0
-    return server.run(
+    timeout_in_ms = sessions.timeout_in_ms(rest[0]) if rest[0] else 0
+    return handler.run(
         targets, fetches, feeds, timeout_in_ms, lambda *call: stock(session, None, *call, *rest)
     )
 
@@ -149,15 +166,15 @@ def _make_callable(
     if step := getattr(_runner_thread, "step", None):
         return step
     direct = stock(session, fetches, feed_list, accept_options)
-    server = _server(session)
-    if server is None or feed_list is not None:
+    handler = _handler(session)
+    if handler is None or feed_list is not None:
         return direct  # With feeds, it goes through `Session.run`.
-    needs = server.needs(*_tensorflow.flat_fetches(session, fetches), {})
-    if server.is_stock(needs) and not needs.counters:
+    uses = handler.uses(*sessions.flat_fetches(session, fetches), {})
+    if handler.is_stock(uses) and not uses.counters:
         return direct
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        if server.is_stock(needs) and not server.state.pipelines:
+        if handler.is_stock(uses) and not handler.state.pipelines:
             return direct(*args, **kwargs)
         return session.run(fetches, None, *args, **kwargs)
 
@@ -166,24 +183,24 @@ def _make_callable(
 
 def _partial_run_setup(stock: Any, session: Any, fetches: Any, feeds: Any = None) -> Any:
     handle = stock(session, fetches, feeds)
-    if server := _server(session):
-        fed = _tensorflow.flat_fetches(session, feeds or [])[1]
-        server.leave_to_tensorflow(*_tensorflow.flat_fetches(session, fetches), fed)
+    if handler := _handler(session):
+        fed = sessions.flat_fetches(session, feeds or [])[1]
+        handler.leave_to_tensorflow(*sessions.flat_fetches(session, fetches), fed)
     return handle
 
 
 def _make_callable_from_options(stock: Any, session: Any, options: Any) -> Any:
     result = stock(session, options)
-    if server := _server(session):
-        fed = [*options.feed, *(link.to_tensor for link in options.tensor_connection)]
+    if handler := _handler(session):
+        fed = [*options.feed, *(runner.to_tensor for runner in options.tensor_connection)]
         wanted = [*options.fetch, *options.target]
-        wanted += [link.from_tensor for link in options.tensor_connection]
-        feeds = _tensorflow.flat_fetches(session, fed)[1]
-        server.leave_to_tensorflow(*_tensorflow.flat_fetches(session, wanted), feeds)
+        wanted += [runner.from_tensor for runner in options.tensor_connection]
+        feeds = sessions.flat_fetches(session, fed)[1]
+        handler.leave_to_tensorflow(*sessions.flat_fetches(session, wanted), feeds)
     return result
 
 
 def _close(stock: Any, session: Any) -> None:
-    if server := getattr(session, "_tf1compat", None):
-        server.state.close()
+    if handler := getattr(session, "_tf1compat", None):
+        handler.state.close()
     stock(session)

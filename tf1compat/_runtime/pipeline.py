@@ -9,19 +9,19 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _report
 from tf1compat._compiler import plan
-from tf1compat._compiler.delivery import Delivery
-from tf1compat._compiler.network import Link, capacity_of
-from tf1compat._compiler.stages import as_op
-from tf1compat._reasons import Reason
+from tf1compat._compiler.backends.delivery import Delivery
+from tf1compat._compiler.backends.session import Compilation
+from tf1compat._compiler.frontend.network import RunnerInfo, capacity_of
+from tf1compat._compiler.frontend.stages import as_op
+from tf1compat._diagnostics import report
+from tf1compat._diagnostics.reasons import Reason
 from tf1compat._runtime import shutdown
-from tf1compat._runtime.compilation import Compilation
+from tf1compat._runtime.buffer import RowBuffer
 from tf1compat._runtime.epochs import EpochCounters
+from tf1compat._runtime.executor import Executor
 from tf1compat._runtime.fallback import OpenFile, Pump
-from tf1compat._runtime.host import Host
 from tf1compat._runtime.queue import Queue
-from tf1compat._runtime.rows import RowBuffer
 from tf1compat._runtime.shuffle_buffer import ShuffleBuffer
 from tf1compat._runtime.source import Source
 from tf1compat._runtime.state import BUFFERED_STATES, FILLING_STATES, Event, State
@@ -57,47 +57,47 @@ class Pipeline:
         self.network, self.compilation = compilation.network, compilation
         self._queues, self._session, self._lock = queues, session, lock
         self._changed = threading.Condition(lock)
-        self.host = Host(compilation.program, session)
-        self.hosts = [self.host]
-        self.outputs = {op: queues[op] for op in self.network.outlets}
-        self.entries = {op: _report.record(compilation.entries[op]) for op in self.outputs}
-        self.epochs = EpochCounters(compilation.planner, self.host, self.outputs)
+        self.executor = Executor(compilation.program, session)
+        self.executors = [self.executor]
+        self.outputs = {op: queues[op] for op in self.network.outputs}
+        self.entries = {op: report.record(compilation.entries[op]) for op in self.outputs}
+        self.epochs = EpochCounters(compilation.planner, self.executor, self.outputs)
         self._sources: dict[Queue, Source] = {}
         self._pumps: dict[Queue, Pump] = {}
         self._side_queues: dict[tuple[tf.Operation, bool], Queue] = {}
-        self._started: set[Link] = set()
+        self._started: set[RunnerInfo] = set()
         self._fillers: dict[tf.Operation, threading.Thread] = {}
         self._finished: set[tf.Operation] = set()
         for op, queue in queues.items():
             if op in self.outputs:
-                self._serve(queue, self.host, compilation.deliveries[op])
+                self._serve(queue, self.executor, compilation.deliveries[op])
             else:
                 queue.apply(Event.INLINE)
 
-    def _serve(self, queue: Queue, host: Host, delivery: Delivery) -> None:
+    def _serve(self, queue: Queue, executor: Executor, delivery: Delivery) -> None:
         op = queue.op
-        self._sources[queue] = Source(host, op, delivery.plan)
+        self._sources[queue] = Source(executor, op, delivery.plan)
         if delivery.shuffles_in_buffer:
             sizes = capacity_of(op), op.get_attr("min_after_dequeue")
             is_seeded = bool(op.get_attr("seed") or op.get_attr("seed2"))
-            queue.serve(ShuffleBuffer(*sizes, host.draws(op), is_seeded))
+            queue.serve(ShuffleBuffer(*sizes, executor.draws(op), is_seeded))
         else:
             queue.serve(RowBuffer(delivery.padded, delivery.read_ahead))
 
     # The runners' side
 
-    def step(self, link: Link) -> bool:
+    def step(self, runner: RunnerInfo) -> bool:
         """One turn of a runner's thread. Returns False when the thread should end.
 
         Raises:
             tf.errors.OpError: The input failed, or the script closed the real queue.
         """
-        op = link.fills[0]
+        op = runner.fills[0]
         queue = self.outputs.get(op)
         if queue and self._fillers.get(op) is threading.current_thread():
             return self._fill(queue)
         with self._changed:
-            self._started.add(link)
+            self._started.add(runner)
             self._changed.notify_all()
             if queue and op not in self._fillers:
                 self._fillers[op] = threading.current_thread()
@@ -135,7 +135,7 @@ class Pipeline:
 
     def _another_has_failed(self) -> bool:
         sources = [self._sources[queue] for queue in self.outputs.values()]
-        return any(source.error for source in sources) or self.host.shared_input_failed()
+        return any(source.error for source in sources) or self.executor.shared_input_failed()
 
     def _wait_for_other_failure(self, queue: Queue) -> None:
         """An error in a shared input goes to one consumer. The others must not end cleanly."""
@@ -146,14 +146,14 @@ class Pipeline:
         with queue.changed:
             queue.changed.wait_for(lambda: queue.state not in FILLING_STATES, _REPORT_SECONDS)
 
-    def thread_ended(self, link: Link) -> None:
+    def thread_ended(self, runner: RunnerInfo) -> None:
         """Frees a dataset if the calling thread is the one that pulled from it."""
-        op = link.fills[0]
+        op = runner.fills[0]
         if self._fillers.get(op) is threading.current_thread():
             self._finish(op)
             if self._finished >= set(self.outputs) and not self.has_ended(op):
-                self.host.stop()
-            self.host.release(op)
+                self.executor.stop()
+            self.executor.release(op)
 
     def _finish(self, op: tf.Operation) -> None:
         with self._changed:
@@ -161,21 +161,23 @@ class Pipeline:
             self._changed.notify_all()
 
     def _outputs_after(self, op: tf.Operation) -> list[tf.Operation]:
-        link = self.network.feeders[op]
-        return [output for output in self.outputs if link in self.network.upstream(output)]
+        runner = self.network.feeders[op]
+        return [output for output in self.outputs if runner in self.network.upstream(output)]
 
     def has_ended(self, output: tf.Operation) -> bool:
         """Whether the dataset of an output queue has no more rows."""
         return self._sources[self.outputs[output]].has_ended
 
-    def idle_runners(self, op: tf.Operation) -> list[Link]:
+    def idle_runners(self, op: tf.Operation) -> list[RunnerInfo]:
         """The runners that the queue depends on and whose threads have not started."""
-        return [link for link in self.network.upstream(op) if link not in self._started]
+        return [runner for runner in self.network.upstream(op) if runner not in self._started]
 
     def is_runner_step(self, op: tf.Operation) -> bool:
         """Whether this is the enqueue op of a running runner that takes rows from another queue."""
-        links = [link for link in self.network.links if link.drains and link in self._started]
-        return any(op in map(as_op, link.runner.enqueue_ops) for link in links)
+        runners = [
+            runner for runner in self.network.runners if runner.drains and runner in self._started
+        ]
+        return any(op in map(as_op, runner.queue_runner.enqueue_ops) for runner in runners)
 
     def close(self, queue: Queue, cancels: bool) -> bool:
         """Does the work of a close op. Returns False if that op has to run as well."""
@@ -186,12 +188,12 @@ class Pipeline:
             return is_served
         if queue.op in self.outputs:
             if self._finished >= set(self.outputs):
-                self.host.stop()
+                self.executor.stop()
         elif not self._finished >= set(outputs):
             upstream = self.network.upstream(queue.op)
-            self.epochs.end_producers({op for link in upstream for op in link.fills})
+            self.epochs.end_producers({op for runner in upstream for op in runner.fills})
             if cancels:
-                self.host.end_files(queue.op, capacity_of(queue.op))
+                self.executor.end_files(queue.op, capacity_of(queue.op))
         return is_served
 
     def close_after_failure(self, queue: Queue) -> None:
@@ -206,8 +208,8 @@ class Pipeline:
             queue.close()
         for op in self._queues:
             self._finish(op)
-        for host in self.hosts:
-            host.close()
+        for executor in self.executors:
+            executor.close()
 
     # The script's side
 
@@ -231,11 +233,11 @@ class Pipeline:
     def _start_side_queue(self, op: tf.Operation, competes: bool) -> Queue:
         side = Queue(op, self._lock)
         if competes:
-            self._serve(side, self.host, self.compilation.deliveries[op])
+            self._serve(side, self.executor, self.compilation.deliveries[op])
         else:
             program, delivery = self.compilation.copy_of(op)
-            self.hosts.append(self.host.for_program(program))
-            self._serve(side, self.hosts[-1], delivery)
+            self.executors.append(self.executor.for_program(program))
+            self._serve(side, self.executors[-1], delivery)
 
         def fill() -> None:
             with contextlib.suppress(tf.errors.OpError):
@@ -258,6 +260,6 @@ class Pipeline:
             if queue.state not in BUFFERED_STATES:
                 return
             for op in self._outputs_after(queue.op):
-                self.entries[op] = _report.replace(self.entries[op], engine="pump", reason=reason)
+                self.entries[op] = report.replace(self.entries[op], engine="pump", reason=reason)
             self._pumps[queue] = Pump(self._session(), queue)
             self._pumps[queue].hand_over(open_files)

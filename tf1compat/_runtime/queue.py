@@ -7,9 +7,10 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops
-from tf1compat._logging import logger
-from tf1compat._runtime.rows import Chunk, RowBuffer
+from tf1compat._diagnostics.log import logger
+from tf1compat._graph import ops
+from tf1compat._runtime.buffer import Chunk, RowBuffer
+from tf1compat._runtime.deadline import Deadline
 from tf1compat._runtime.state import (
     BUFFERED_STATES,
     FILLING_STATES,
@@ -18,7 +19,6 @@ from tf1compat._runtime.state import (
     Event,
     State,
 )
-from tf1compat._runtime.waiting import Deadline
 
 
 class Exhausted(Exception):

@@ -7,18 +7,18 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops
-from tf1compat._compiler.network import runner_closers
-from tf1compat._reasons import Reason, Unsupported, location_of
+from tf1compat._compiler.frontend.network import runner_closers
+from tf1compat._diagnostics.reasons import Reason, Unsupported, location_of
+from tf1compat._graph import ops
 from tf1compat._runtime import estimates, fallback
-from tf1compat._runtime.needs import Take, queues_behind
+from tf1compat._runtime.deadline import Deadline
+from tf1compat._runtime.fetches import Take, queues_behind
 from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Exhausted, Queue
 from tf1compat._runtime.readers import ServedReader
 from tf1compat._runtime.service import say_waiting_for_workers
 from tf1compat._runtime.session import SessionState, say_not_started
 from tf1compat._runtime.state import FILLING_STATES, State
-from tf1compat._runtime.waiting import Deadline
 
 # A thread of the script that runs an enqueue op in a loop must not take a core to do nothing.
 _STEP_SECONDS = 0.001
@@ -97,7 +97,7 @@ class QueueOps:
         pipeline = self._state.pipelines.get(queue.op)
         if pipeline is None:
             return False
-        runner = pipeline.network.feeders[queue.op].runner
+        runner = pipeline.network.feeders[queue.op].queue_runner
         if queue.op in pipeline.outputs and op not in runner_closers(runner):
             self._hand_over(queue.op, op)
             return False
@@ -162,7 +162,7 @@ class QueueOps:
 
 
 def _explain_stall(pipeline: Pipeline, queue: Queue) -> None:
-    for link in pipeline.idle_runners(queue.op):
-        say_not_started(link.fills[0])
-    if pipeline.host.program.uses_service:
+    for runner in pipeline.idle_runners(queue.op):
+        say_not_started(runner.fills[0])
+    if pipeline.executor.program.uses_service:
         say_waiting_for_workers(queue.op)

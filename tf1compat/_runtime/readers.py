@@ -9,13 +9,13 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat import data
-from tf1compat._compiler.readers import reader_for
-from tf1compat._compiler.takers import reads_names
-from tf1compat._reasons import Unsupported
-from tf1compat._runtime import faults
+from tf1compat._compiler.frontend.consumers import reads_names
+from tf1compat._compiler.frontend.readers import reader_for
+from tf1compat._diagnostics.reasons import Unsupported
+from tf1compat._runtime.buffer import Chunk, RowBuffer
+from tf1compat._runtime.errors import messages
+from tf1compat._runtime.fetches import queues_behind
 from tf1compat._runtime.files import FileReader
-from tf1compat._runtime.needs import queues_behind
-from tf1compat._runtime.rows import Chunk, RowBuffer
 
 
 class ServedReader:
@@ -73,11 +73,11 @@ class ServedReader:
             except StopIteration:
                 if not self.position and self._files.ends_the_input(self.name):
                     name, self.name = self.name, None
-                    message = f"{faults.shown(name)} is shorter than its header."
+                    message = f"{messages.shown(name)} is shorter than its header."
                     raise tf.errors.OutOfRangeError(None, None, message) from None
                 return True
             except tf.errors.OpError as error:
-                fault = faults.of_file(
+                fault = messages.of_file(
                     error, op, self._reader, self.name, self._buffer.rows + self.position
                 )
                 # TF1 moves on from a file that it cannot open, but not from one it cannot read.

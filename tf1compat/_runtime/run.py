@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops
-from tf1compat._runtime.needs import Needs, Take, find_needs
+from tf1compat._graph import ops
+from tf1compat._runtime.deadline import Deadline
+from tf1compat._runtime.fetches import QueueUses, Take, find_uses
 from tf1compat._runtime.queue_ops import QueueOps
 from tf1compat._runtime.session import SessionState
-from tf1compat._runtime.waiting import Deadline
 
 Feeds = dict[Any, Any]
 StockRun = Callable[[Sequence[tf.Operation], Sequence[tf.Tensor], Feeds], list[Any]]
@@ -21,25 +21,25 @@ StockRun = Callable[[Sequence[tf.Operation], Sequence[tf.Tensor], Feeds], list[A
 _NO_ROWS = np.array(0, np.int32)
 
 
-class Server:
+class RunHandler:
     """Serves the calls of one Session."""
 
     def __init__(self, state: SessionState) -> None:
         self.state = state
         self._queue_ops = QueueOps(state)
 
-    def needs(self, targets: Sequence[Any], fetches: Sequence[Any], feeds: Feeds) -> Needs:
+    def uses(self, targets: Sequence[Any], fetches: Sequence[Any], feeds: Feeds) -> QueueUses:
         """What a call needs, worked out once for each set of fetches and feeds."""
         key = (*map(id, fetches), None, *targets, *feeds)
-        needs = self.state.notes.needs.get(key)
-        if needs is None:
-            needs = find_needs(fetches, targets, [ref.deref() for ref in feeds])
-            self.state.notes.needs[key] = needs
-        return needs
+        uses = self.state.graph_state.uses.get(key)
+        if uses is None:
+            uses = find_uses(fetches, targets, [ref.deref() for ref in feeds])
+            self.state.graph_state.uses[key] = uses
+        return uses
 
-    def is_stock(self, needs: Needs) -> bool:
+    def is_stock(self, uses: QueueUses) -> bool:
         """Whether the call can go straight to TensorFlow, now and from now on."""
-        return all(map(self.state.is_stock, needs.queues))
+        return all(map(self.state.is_stock, uses.queues))
 
     def run(
         self,
@@ -50,30 +50,30 @@ class Server:
         stock: StockRun,
     ) -> list[Any]:
         """The values of the fetches."""
-        needs = self.needs(targets, fetches, feeds)
-        if needs.real and not feeds:
+        uses = self.uses(targets, fetches, feeds)
+        if uses.real and not feeds:
             left = [op for op in targets if not self._queue_ops.enqueue(op)]
             if len(left) < len(targets):
-                targets, needs = left, self.needs(left, fetches, feeds)
-        follow_ups = self._update_counters(needs) if needs.counters else ()
-        closed = [self._queue_ops.close(op) for op in needs.closes]
+                targets, uses = left, self.uses(left, fetches, feeds)
+        follow_ups = self._update_counters(uses) if uses.counters else ()
+        closed = [self._queue_ops.close(op) for op in uses.closes]
         if closed and all(closed):
             return []
-        answers = {op: self._queue_ops.make_real(op, queue) for op, queue in needs.real}
+        answers = {op: self._queue_ops.make_real(op, queue) for op, queue in uses.real}
         supplied, silenced, deadline = {}, {}, Deadline(timeout_in_ms)
-        for take in needs.takes:
+        for take in uses.takes:
             values = self._queue_ops.take(take, self._count(take, feeds, stock), deadline)
             if values is not None:
                 supplied.update({key: values[index] for index, key in take.outputs})
                 targets = [op for op in targets if op is not take.op]
                 if take.silence and take.size is not None:
                     silenced[take.size.ref()] = _NO_ROWS
-        answers.update({op: self._queue_ops.measure(op) for op in needs.gauges})
+        answers.update({op: self._queue_ops.measure(op) for op in uses.measurements})
         supplied.update({op.outputs[0].ref(): v for op, v in answers.items() if v is not None})
         try:
-            return _run_with(supplied, [*targets, *needs.anchors], fetches, feeds | silenced, stock)
+            return _run_with(supplied, [*targets, *uses.anchors], fetches, feeds | silenced, stock)
         except tf.errors.OutOfRangeError as symptom:
-            failures = map(self.state.failure_behind, needs.queues)
+            failures = map(self.state.failure_behind, uses.queues)
             if "is closed" in symptom.message and (cause := next(filter(None, failures), None)):
                 raise cause from None
             raise
@@ -81,10 +81,10 @@ class Server:
             for follow_up in follow_ups:
                 follow_up()
 
-    def _update_counters(self, needs: Needs) -> list[Callable[[], None]]:
+    def _update_counters(self, uses: QueueUses) -> list[Callable[[], None]]:
         """Updates the call's epoch counters. Returns what to do after it has assigned to them."""
         follow_ups = []
-        for variable, is_assigned in needs.counters:
+        for variable, is_assigned in uses.counters:
             for pipeline in self.state.all_pipelines():
                 follow_assignment = pipeline.epochs.update(variable)
                 follow_ups += [follow_assignment] * is_assigned
@@ -101,9 +101,9 @@ class Server:
         self, targets: Sequence[tf.Operation], fetches: Sequence[tf.Tensor], feeds: Sequence[Any]
     ) -> None:
         """Prepares for a call that cannot be served, such as a `partial_run`."""
-        needs = find_needs(fetches, targets, feeds)
-        takers = [*needs.closes, *(take.op for take in needs.takes)]
-        for op, queue in (*needs.real, *((op, ops.queue_of(op)) for op in takers)):
+        uses = find_uses(fetches, targets, feeds)
+        takers = [*uses.closes, *(take.op for take in uses.takes)]
+        for op, queue in (*uses.real, *((op, ops.queue_of(op)) for op in takers)):
             self._queue_ops.make_real(op, queue)
 
 

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops
-from tf1compat._logging import warn_once
-from tf1compat._reasons import location_of
+from tf1compat._diagnostics.log import warn_once
+from tf1compat._diagnostics.reasons import location_of
+from tf1compat._graph import ops
 
 _CONNECT_SECONDS = 10
 

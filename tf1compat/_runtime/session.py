@@ -13,17 +13,18 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _settings, _tensorflow
-from tf1compat._compiler import ops
-from tf1compat._compiler.network import Link, Network
-from tf1compat._errors import StopScript
-from tf1compat._logging import warn_once
-from tf1compat._reasons import location_of
+from tf1compat import _config
+from tf1compat._compiler.frontend.network import Network, RunnerInfo
+from tf1compat._diagnostics.errors import StopScript
+from tf1compat._diagnostics.log import warn_once
+from tf1compat._diagnostics.reasons import location_of
+from tf1compat._graph import ops
+from tf1compat._runtime.deadline import Deadline
+from tf1compat._runtime.engine import GraphState, Use, choose_engine, session_obstacle
 from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Queue
-from tf1compat._runtime.starter import GraphNotes, Use, choose_engine, session_obstacle
 from tf1compat._runtime.state import Event, State
-from tf1compat._runtime.waiting import Deadline
+from tf1compat._tf import sessions
 
 
 class SessionState:
@@ -36,14 +37,14 @@ class SessionState:
 
     def __init__(self, session: Any) -> None:
         self.session: Callable[[], Any] = weakref.ref(session)
-        self.notes = GraphNotes.of(session.graph)
+        self.graph_state = GraphState.of(session.graph)
         self.pipelines: dict[tf.Operation, Pipeline] = {}
         self.is_closed = False
         self._is_exiting = False
         self._queues: dict[tf.Operation, Queue] = {}
-        self._networks: dict[Link, Network] = {}
-        self._coordinators: dict[Link, Any] = {}
-        self._failures: dict[Link, BaseException] = {}
+        self._networks: dict[RunnerInfo, Network] = {}
+        self._coordinators: dict[RunnerInfo, Any] = {}
+        self._failures: dict[RunnerInfo, BaseException] = {}
         self._lock = threading.RLock()
 
     def queue(self, op: tf.Operation) -> Queue:
@@ -60,27 +61,29 @@ class SessionState:
 
     def sessions_with_iterators(self) -> list[Any]:
         """The Sessions that the pipelines' datasets run in."""
-        return [host.session for pipeline in self.all_pipelines() for host in pipeline.hosts]
+        return [
+            executor.session for pipeline in self.all_pipelines() for executor in pipeline.executors
+        ]
 
     # The runners' side
 
-    def start(self, runner: Any, coordinator: Any) -> bool:
+    def start(self, queue_runner: Any, coordinator: Any) -> bool:
         """Chooses the engine of a runner that is about to start. Returns whether it is tf.data."""
-        link = self.notes.link(runner)
+        runner = self.graph_state.info_for(queue_runner)
         with self._lock:
-            for member in self.notes.links if _settings.current().explain else [link]:
+            for member in self.graph_state.runners if _config.current().explain else [runner]:
                 if member not in self._networks:
                     self._decide(member)
-            self._coordinators[link] = coordinator
-        if _settings.current().explain:
+            self._coordinators[runner] = coordinator
+        if _config.current().explain:
             raise StopScript
-        return self.pipeline_of(link) is not None
+        return self.pipeline_of(runner) is not None
 
-    def _decide(self, link: Link) -> None:
-        undecided = [other for other in self.notes.links if other not in self._networks]
-        network = Network.around(link.fills, undecided)
+    def _decide(self, runner: RunnerInfo) -> None:
+        undecided = [other for other in self.graph_state.runners if other not in self._networks]
+        network = Network.around(runner.fills, undecided)
         compilation = choose_engine(network, self.session(), self._use_of)
-        self._networks |= dict.fromkeys(network.links, network)
+        self._networks |= dict.fromkeys(network.runners, network)
         queues = {op: self.queue(op) for op in network.feeders}
         if compilation:
             pipeline = Pipeline(compilation, queues, self.session, self._lock)
@@ -93,22 +96,22 @@ class SessionState:
         state = self.queue(op).state
         if state in (State.INNER, State.INNER_CLOSED):
             return Use.IN_A_DATASET
-        if any(op in link.fills for link in self._networks):
+        if any(op in runner.fills for runner in self._networks):
             return Use.BY_A_RUNNER
         return Use.BY_THE_SCRIPT if state is State.REAL else None
 
-    def pipeline_of(self, link: Link) -> Pipeline | None:
+    def pipeline_of(self, runner: RunnerInfo) -> Pipeline | None:
         """The compiled pipeline that does the runner's work, if there is one."""
-        pipeline = self.pipelines.get(link.fills[0])
-        return pipeline if pipeline and link in pipeline.network.links else None
+        pipeline = self.pipelines.get(runner.fills[0])
+        return pipeline if pipeline and runner in pipeline.network.runners else None
 
-    def step_for(self, link: Link, pipeline: Pipeline) -> Callable[[], None]:
+    def step_for(self, runner: RunnerInfo, pipeline: Pipeline) -> Callable[[], None]:
         """What a runner's thread calls over and over in place of its enqueue op."""
 
         def step() -> None:
-            coordinator = self._coordinators.get(link)
+            coordinator = self._coordinators.get(runner)
             try:
-                if pipeline.step(link):
+                if pipeline.step(runner):
                     return
             except tf.errors.OpError as error:
                 # Scripts take the closed queue for the end of input, and often never join.
@@ -118,22 +121,22 @@ class SessionState:
                 raise
             if self.is_closed and not self._is_exiting and coordinator:
                 raise tf.errors.CancelledError(None, None, "The Session was closed.")
-            if self.queue(link.fills[0]).failure and coordinator:
+            if self.queue(runner.fills[0]).failure and coordinator:
                 coordinator.wait_for_stop()  # Leave the closing to the cancel op.
             raise tf.errors.OutOfRangeError(None, None, "The input has ended.")
 
         return step
 
-    def runner_failed(self, link: Link, error: BaseException) -> None:
+    def runner_failed(self, runner: RunnerInfo, error: BaseException) -> None:
         """Notes the error of a runner without a Coordinator, and wakes those who wait for it."""
         if self.is_closed or isinstance(error, tf.errors.CancelledError):
             return
-        self._failures[link] = error
-        pipeline = self.pipeline_of(link)
-        if pipeline and link.fills[0] in pipeline.outputs:
-            pipeline.close_after_failure(self.queue(link.fills[0]))
-        elif _settings.current().engine == "data" and link in self._networks:
-            self.session().run(link.runner.cancel_op)
+        self._failures[runner] = error
+        pipeline = self.pipeline_of(runner)
+        if pipeline and runner.fills[0] in pipeline.outputs:
+            pipeline.close_after_failure(self.queue(runner.fills[0]))
+        elif _config.current().engine == "data" and runner in self._networks:
+            self.session().run(runner.queue_runner.cancel_op)
 
     # The script's side
 
@@ -142,11 +145,13 @@ class SessionState:
 
         With a Coordinator that is an OutOfRangeError, as in TF1, but one that names the cause.
         """
-        network = next((n for link, n in list(self._networks.items()) if op in link.fills), None)
-        for link in network.upstream(op) if network else ():
-            if link in self._failures:
-                return self._failures[link]
-            error = _tensorflow.reported_error(self._coordinators.get(link))
+        network = next(
+            (n for runner, n in list(self._networks.items()) if op in runner.fills), None
+        )
+        for runner in network.upstream(op) if network else ():
+            if runner in self._failures:
+                return self._failures[runner]
+            error = sessions.reported_error(self._coordinators.get(runner))
             if error and not isinstance(error, tf.errors.CancelledError):
                 cause = f"{type(error).__name__}: {getattr(error, 'message', error)}"
                 message = f"Queue '{ops.display_name(op)}' is closed because of an error. {cause}"
@@ -162,7 +167,7 @@ class SessionState:
     def wait_for_start(self, queue: Queue, deadline: Deadline) -> None:
         """Waits until the queue's engine has been chosen, if there is anything to choose."""
         op = queue.op
-        has_runner = any(op in link.fills for link in self.notes.links)
+        has_runner = any(op in runner.fills for runner in self.graph_state.runners)
         is_ours = has_runner and not (op.get_attr("shared_name") or self.is_closed)
         if not is_ours or session_obstacle(self.session()):
             self.use_real(op)

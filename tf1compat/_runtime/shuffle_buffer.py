@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tf1compat._runtime.rows import Chunk, RowBuffer
+from tf1compat._runtime.buffer import Chunk, RowBuffer
 from tf1compat.data._pool import ARRIVALS_PER_DEPARTURE
 
 # In all, dequeues wait this long for the pool to grow. After that it holds what has arrived.

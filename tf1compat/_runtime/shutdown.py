@@ -15,7 +15,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Any, Protocol
 
-from tf1compat import _tensorflow
+from tf1compat._tf import sessions
 
 _GRACE_SECONDS = 2.0
 
@@ -64,7 +64,7 @@ def _close_and_wait() -> None:
     deadline = time.monotonic() + _GRACE_SECONDS
     for thread in filter(_threads.__contains__, threading.enumerate()):
         session = _threads[thread]
-        if session is None or _tensorflow.is_closed(session()):
+        if session is None or sessions.is_closed(session()):
             thread.join(max(deadline - time.monotonic(), 0))
 
 

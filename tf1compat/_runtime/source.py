@@ -12,10 +12,10 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
-from tf1compat._logging import logger
-from tf1compat._runtime import diagnosis
-from tf1compat._runtime.host import Host, call_within
-from tf1compat._runtime.rows import Chunk
+from tf1compat._diagnostics.log import logger
+from tf1compat._runtime.buffer import Chunk
+from tf1compat._runtime.errors import search
+from tf1compat._runtime.executor import Executor, call_within
 
 # How long a pull may take after an error. Another thread's py_func may never return.
 _DRAIN_SECONDS = 3.0
@@ -38,8 +38,8 @@ class Source:
         error: The first error, as TensorFlow raised it.
     """
 
-    def __init__(self, host: Host, queue: tf.Operation, rows: Plan) -> None:
-        self._host, self._queue, self.rows = host, queue, rows
+    def __init__(self, executor: Executor, queue: tf.Operation, rows: Plan) -> None:
+        self._executor, self._queue, self.rows = executor, queue, rows
         self._next: Callable[[], Chunk] | None = None
         self._errors = 0
         self._may_block = plan.may_block(rows)
@@ -51,11 +51,11 @@ class Source:
     def pull(self) -> Chunk | None:
         """The next chunk, or None if the dataset raised an error or ended instead."""
         try:
-            self._next = self._next or self._host.open(self._queue)
+            self._next = self._next or self._executor.open(self._queue)
             return self._drain(self._next) if self.error else self._next()
         except tf.errors.OutOfRangeError:
             self._next = None
-            self.has_ended = bool(self.error) or not self._host.has_more_epochs()
+            self.has_ended = bool(self.error) or not self._executor.has_more_epochs()
         except (tf.errors.CancelledError, TimeoutError):
             self.has_ended = True
         except tf.errors.OpError as error:
@@ -70,13 +70,13 @@ class Source:
 
     def _note(self, error: tf.errors.OpError) -> None:
         self._errors += 1
-        cannot_go_on = self._next is None or self._host.program.uses_service
+        cannot_go_on = self._next is None or self._executor.program.uses_service
         self.has_ended = cannot_go_on or self._errors > _MOST_ERRORS
         if self.error is None:
             logger.debug("'%s' failed; delivering the rows before that", self._queue.name)
             self.error = error
-            self._host.end_joins(self._queue)
+            self._executor.end_joins(self._queue)
 
     def failure(self) -> tf.errors.OpError | None:
         """The first error, of the same type but in the user's terms."""
-        return self.error and diagnosis.explain(self.error, self.rows, self._host)
+        return self.error and search.explain(self.error, self.rows, self._executor)

@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tensorflow import functional_cond
+from tf1compat._tf.datasets import functional_cond
 from tf1compat.data._arguments import Seeds, as_written
 
 _Collect = Callable[[tf.data.Dataset], tf.data.Dataset]

@@ -13,7 +13,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tensorflow import functional_cond, strings_from
+from tf1compat._tf.datasets import functional_cond, strings_from
 from tf1compat.data._arguments import as_written
 
 BLOCK_BYTES = 2**20

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _settings
-from tf1compat._tensorflow import functional_cond
+from tf1compat import _config
+from tf1compat._tf.datasets import functional_cond
 from tf1compat.data._arguments import as_written
 from tf1compat.data._files import cut, is_longer, size_of
 
@@ -18,7 +18,7 @@ _STRING = tf.TensorSpec([], tf.string)
 
 def is_wanted() -> bool:
     """Whether datasets must be able to resume from a position in format 1."""
-    return _settings.current().position_format == 1
+    return _config.current().position_format == 1
 
 
 def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset:

@@ -11,7 +11,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tensorflow import map_dataset
+from tf1compat._tf.datasets import map_dataset
 from tf1compat.data._arguments import as_written
 
 # With fewer rows in a chunk, handling them one by one costs less than a step of a scan.

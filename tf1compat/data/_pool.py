@@ -13,7 +13,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tensorflow import map_dataset
+from tf1compat._tf.datasets import map_dataset
 from tf1compat.data import _grouping
 from tf1compat.data._arguments import as_written
 from tf1compat.data._producers import PHILOX, permute

@@ -16,7 +16,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _settings
+from tf1compat import _config
 
 _OwnedIterator: Any = tf.data.IteratorSpec(None).value_type
 
@@ -26,14 +26,14 @@ def resumable(build: Callable[..., tf.data.Dataset], *inputs: tf.data.Dataset) -
     dataset = build(*(d.plain if isinstance(d, _Dataset) else d for d in inputs))
     if not tf.executing_eagerly():
         return dataset
-    settings = dataclasses.replace(_settings.current(), position_format=1)
+    settings = dataclasses.replace(_config.current(), position_format=1)
 
     @functools.cache
     def in_format1() -> tf.data.Dataset:
-        with _settings.override(**vars(settings)):
+        with _config.override(**vars(settings)):
             return build(*(d.in_format1() if isinstance(d, _Dataset) else d for d in inputs))
 
-    position_format = _settings.current().position_format
+    position_format = _config.current().position_format
     return _Dataset(dataset, position_format, None if position_format == 1 else in_format1)
 
 
@@ -43,7 +43,7 @@ def marked(dataset: tf.data.Dataset) -> tf.data.Dataset:
     Without it, a shuffle would accept the buffer of a smaller one, and then return garbage. Unlike
     other idle stages, this one is not optimised away, and keeps cardinality and sharding by file.
     """
-    if _settings.current().position_format == 1:
+    if _config.current().position_format == 1:
         return dataset
     variant = tf.raw_ops.AssertNextDataset(
         input_dataset=tf.data.experimental.to_variant(dataset),
@@ -138,7 +138,7 @@ class _Iterator(_OwnedIterator):
 
 
 def _advice(position_format: int) -> str:
-    variable = _settings.POSITION_FORMAT_VARIABLE
+    variable = _config.POSITION_FORMAT_VARIABLE
     if position_format == 1:
         return (
             f"{variable}=1 is set, so this dataset reads only input positions of format 1. "

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tensorflow import map_dataset, tfrecord_dataset
+from tf1compat._tf.datasets import map_dataset, tfrecord_dataset
 from tf1compat.data import _files_format1
 from tf1compat.data._arguments import as_written, check_dataset, check_positive
 from tf1compat.data._files import BLOCK_BYTES, read_blocks

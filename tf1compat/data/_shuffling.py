@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _settings
+from tf1compat import _config
 from tf1compat.data import _grouping, _shuffling_format1
 from tf1compat.data._arguments import Seeds, as_written, check_dataset, seeds_for
 from tf1compat.data._cluster import cluster_seed
@@ -54,7 +54,7 @@ def shuffle_for_batches(
     def build(rows: tf.data.Dataset) -> tf.data.Dataset:
         length = rows.cardinality()
         is_short = (length >= 0) & (length <= minimum)
-        if _settings.current().position_format == 1:
+        if _config.current().position_format == 1:
             size = _shuffling_format1.pool_size(capacity, minimum, batch_size)
             return _shuffling_format1.shuffle_rows(rows, size, seeds, None, is_short)
         if not grows(pool):

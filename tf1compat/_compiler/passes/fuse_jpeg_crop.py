@@ -7,10 +7,11 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops, plan
-from tf1compat._compiler.function import MOST_OPS, Function
+from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
-from tf1compat._tensorflow import functional_cond
+from tf1compat._graph import ops
+from tf1compat._graph.function import MOST_OPS, Function
+from tf1compat._tf.datasets import functional_cond
 
 # Colour is interpolated from neighbouring pixels, so those at the edge of a window come out
 # differently. With this margin around the crop, its pixels are those of the whole picture.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf1compat import _settings
+from tf1compat import _config
 from tf1compat._compiler import plan, shapes
 from tf1compat._compiler.plan import Plan
 from tf1compat.data import _grouping, _shuffling, _shuffling_format1
@@ -36,7 +36,7 @@ def _join_up(stage: Plan) -> Plan:
 def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan) -> Plan | None:
     """The input for `ShuffleChunks`, or None if the rows have to be shuffled one by one."""
     row_bytes = shapes.known_bytes(stage.input)
-    if _settings.current().position_format == 1:
+    if _config.current().position_format == 1:
         size = _shuffling_format1.chunk_size(stage.capacity, stage.pool, row_bytes)
         return plan.Rebatch(stage.origin, chunks, size, True) if size and not stage.seeds else None
     # A seed fixes one order, which must not depend on this pass.

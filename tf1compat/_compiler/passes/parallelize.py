@@ -10,11 +10,12 @@ import dataclasses
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import ops, plan
-from tf1compat._compiler.function import MOST_OPS, Function
-from tf1compat._compiler.lower import cores
-from tf1compat._compiler.passes.splitting import Splitter
+from tf1compat._compiler import plan
+from tf1compat._compiler.backends.lowering import cores
 from tf1compat._compiler.plan import Plan
+from tf1compat._graph import ops
+from tf1compat._graph.function import MOST_OPS, Function
+from tf1compat._graph.splitting import Splitter
 
 _COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
 # Below this, handing a row to another thread costs more than the row.

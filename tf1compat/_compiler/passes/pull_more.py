@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 
-from tf1compat._compiler import ops, plan, shapes
-from tf1compat._compiler.network import capacity_of
+from tf1compat._compiler import plan, shapes
+from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._compiler.plan import Plan
+from tf1compat._graph import ops
 
 _CHUNK_BYTES = 2**20
 _CHUNK_ROWS = 1024

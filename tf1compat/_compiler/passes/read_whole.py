@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import dataclasses
 
-from tf1compat._compiler import ops, plan, records
+from tf1compat._compiler import plan, records
 from tf1compat._compiler.network import capacity_of
 from tf1compat._compiler.open_files import FEW_BYTES
 from tf1compat._compiler.plan import Plan
+from tf1compat._graph import ops
 
 _MOST_NAMES = 32
 

@@ -9,10 +9,11 @@ from __future__ import annotations
 import dataclasses
 import math
 
-from tf1compat import _settings
-from tf1compat._compiler import failures, plan, shapes
-from tf1compat._compiler.passes.raw_lengths import with_raw_lengths
+from tf1compat import _config
+from tf1compat._compiler import plan, shapes
 from tf1compat._compiler.plan import Plan
+from tf1compat._compiler.raw_lengths import with_raw_lengths
+from tf1compat._graph import failures
 
 
 def shuffle_first(pipeline: Plan) -> Plan:
@@ -66,4 +67,4 @@ def _bytes(rows: Plan) -> float:
 
 
 def _is_format1() -> bool:
-    return _settings.current().position_format == 1
+    return _config.current().position_format == 1

@@ -10,8 +10,8 @@ import dataclasses
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan
-from tf1compat._compiler.function import Function
 from tf1compat._compiler.plan import Plan
+from tf1compat._graph.function import Function
 
 
 def widen_last(pipeline: Plan) -> Plan:

@@ -1,0 +1,265 @@
+"""Datasets as a graph, with the ops that start, pull, stop and observe them."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import plan
+from tf1compat._compiler.backends.chunking import ChunkSize, Guard
+from tf1compat._compiler.backends.guards import (
+    AdaptiveChunkSize,
+    SessionGuard,
+    Switch,
+    Variable,
+    Variables,
+    watch_for_errors,
+)
+from tf1compat._compiler.backends.lowering import Dataset, Lowering, cores
+from tf1compat._compiler.plan import Plan
+from tf1compat._graph import ops
+from tf1compat._tf import datasets
+from tf1compat._tf.hidden_ops import hidden_ops
+from tf1compat.data._producers import FOREVER
+
+_SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
+RECENT_INPUTS = 128
+_DRAWS_AT_ONCE = 1024
+
+
+@dataclasses.dataclass(frozen=True)
+class IteratorOps:
+    """The ops of one iterator."""
+
+    iterator: Any
+    start: tf.Operation
+    next: tuple[tf.Tensor, ...]
+    release: tf.Operation
+
+    @classmethod
+    def over(cls, dataset: Dataset, threads: int) -> IteratorOps:
+        """Builds the ops. The dataset's parallel stages get a pool of `threads` to themselves."""
+        options = tf.data.Options()
+        options.autotune.enabled = False
+        options.experimental_optimization.apply_default_optimizations = False
+        options.experimental_optimization.inject_prefetch = False
+        options.threading.private_threadpool_size = threads
+        dataset = dataset.with_options(options)
+        dtypes = tuple(spec.dtype for spec in dataset.element_spec)
+        iterator = tf.compat.v1.data.Iterator.from_structure(dtypes)
+        nothing = Dataset.from_tensors(tuple(tf.zeros([], dtype) for dtype in dtypes)).take(0)
+        start, release = map(iterator.make_initializer, (dataset, nothing))
+        return cls(iterator, start, iterator.get_next(), release)
+
+
+@dataclasses.dataclass(frozen=True)
+class CountState:
+    """The variables of a `Count` stage.
+
+    Attributes:
+        first: Where the script's counter stood at the start.
+        limit: The value at which the stage ends.
+        value: The next value. Lowering it adds epochs.
+        runs: How many values the stage has given.
+        has_ended: Whether it has met the limit.
+    """
+
+    first: tf.Tensor
+    limit: int
+    value: Variable
+    runs: Variable
+    has_ended: Variable
+
+
+class Program(Lowering):
+    """The datasets of some plans, built once and run by any number of Sessions.
+
+    They get a graph of their own, unless they use variables, tables or SparseTensors, which exist
+    only in the script's Session. Then they are built in the script's graph, hidden from exports.
+
+    Args:
+        script: The script's graph.
+        plans: What to build, by key.
+        pools: The RandomShuffleQueues whose rows are drawn outside the datasets.
+        most_threads: The Session's limit on ops that run at once, if it has one.
+
+    Attributes:
+        cursors: One for each plan.
+        shared: Those that several consumers take from.
+        draws: The random integers of each of `pools`.
+        constants: Placeholders for the script's large fixed values, by the names of those.
+        counts: The state of each `Count` stage, by its origin.
+        trails: For a stage that opens files, how many inputs it has taken and the latest of them.
+        stop: Ends all datasets soon.
+        join_switches: End the joins of each plan.
+        file_switches: End the readers of each queue of file names.
+        shared_failures: For each shared stream, whether it has passed an error on.
+    """
+
+    runs_in_session = True
+
+    def __init__(
+        self,
+        script: tf.Graph,
+        plans: Mapping[Any, Plan],
+        pools: Iterable[tf.Operation] = (),
+        most_threads: int | None = None,
+    ) -> None:
+        functions = [f for root in plans.values() for f in plan.functions(root)]
+        self.is_private = not any(function.kinds & _SESSION_STATE for function in functions)
+        stages = [stage for root in plans.values() for stage in plan.walk(root)]
+        self.uses_service = any(isinstance(stage, plan.Remote) for stage in stages)
+        self.script = script
+        self.graph = tf.Graph() if self.is_private else script
+        self.variables = Variables()
+        self.shared: dict[tf.Operation, IteratorOps] = {}
+        self.constants: dict[str, tf.Tensor] = {}
+        self.counts: dict[tf.Operation, CountState] = {}
+        self.recent_inputs: dict[tf.Operation, tuple[Variable, Variable]] = {}
+        self.file_switches: dict[tf.Operation, Switch] = {}
+        self.shared_failures: list[tf.Tensor] = []
+        self._joins: dict[tf.Operation, Switch] = {}
+        self._chunk_sizes: dict[Plan, ChunkSize] = {}
+        maps = [stage for stage in stages if isinstance(stage, plan.Map)]
+        self._vectorized_inputs = {stage.input for stage in maps if stage.vectorized}
+        self._has_several_plans, self._most_threads = len(plans) > 1, most_threads
+        with self._building():
+            self.stop = Switch(self.variables)
+            self.iterators = {
+                key: self._iterator_ops(root, self.lower(root)) for key, root in plans.items()
+            }
+            self.draws = {queue: IteratorOps.over(_draws_of(queue), 1) for queue in pools}
+        self.join_switches = {
+            key: [self._joins[s.origin] for s in plan.walk(root) if isinstance(s, plan.Join)]
+            for key, root in plans.items()
+        }
+
+    @contextlib.contextmanager
+    def _building(self) -> Iterator[None]:
+        if self.is_private:
+            with self.graph.as_default():
+                yield
+        else:
+            with hidden_ops(self.graph).building(), tf.device("/cpu:0"):
+                yield
+
+    def _iterator_ops(self, root: Plan, dataset: Dataset) -> IteratorOps:
+        maps = [stage for stage in plan.walk(root) if isinstance(stage, plan.Map)]
+        waiting = [m.threads for m in maps if m.function.kinds & (ops.PYTHON | {"ReadFile"})]
+        threads = max(cores(), sum(waiting))
+        return IteratorOps.over(dataset, min(threads, self._most_threads or threads))
+
+    def capture(self, name: str) -> tf.Tensor:
+        tensor = self.script.get_tensor_by_name(name)
+        if not self.is_private:
+            return tensor
+        if name not in self.constants:
+            with self.graph.as_default():
+                self.constants[name] = tf.compat.v1.placeholder(tensor.dtype, tensor.shape)
+        return self.constants[name]
+
+    def count_range(self, counter: tf.Operation) -> tuple[Any, Any]:
+        state = self._count_state(counter)
+        return state.first, state.limit
+
+    def _count_state(self, origin: tf.Operation) -> CountState:
+        if origin not in self.counts:
+            first, new = tf.compat.v1.placeholder(tf.int64, []), self.variables.new
+            limit = origin.get_attr("limit") if origin.type in ops.COUNTERS else FOREVER
+            self.counts[origin] = CountState(first, limit, new(first), new(), new(restarts=True))
+        return self.counts[origin]
+
+    def _count(self, stage: plan.Count) -> Dataset:
+        state = self._count_state(stage.origin)
+
+        def next_value(_: tf.Tensor) -> tuple[tf.Tensor]:
+            with tf.control_dependencies([self.stop.check(), state.has_ended.assign(1)]):
+                value = state.value.count_up_to(state.limit)
+            with tf.control_dependencies([value]):
+                state.has_ended.assign(0)
+                state.runs.assign_add(1)
+            return (tf.cast(value, stage.specs[0].dtype),)
+
+        return datasets.map_dataset(Dataset.range(FOREVER), next_value).take(FOREVER)
+
+    def first_epoch(self, stage: plan.Count) -> Any:
+        return self._count_state(stage.origin).runs.read()
+
+    def share(self, stage: plan.Shared) -> Any:
+        if stage.origin not in self.shared:
+            rows = self.lower(stage.input)
+            if self._has_several_plans:
+                rows, has_failed = watch_for_errors(rows, self.variables)
+                self.shared_failures.append(has_failed)
+            self.shared[stage.origin] = self._iterator_ops(stage.input, rows)
+        return self.shared[stage.origin].iterator
+
+    def guard(self, may_fail: bool, threads: int) -> Guard:
+        return SessionGuard(self.variables, self.stop, may_fail, threads)
+
+    def chunk_size(self, stage: plan.Chunks) -> ChunkSize | None:
+        if stage.least and stage.least < stage.size and stage not in self._chunk_sizes:
+            limits = stage.least, stage.size, stage in self._vectorized_inputs
+            self._chunk_sizes[stage] = AdaptiveChunkSize(self.variables, *limits)
+        return self._chunk_sizes.get(stage)
+
+    def branch(self, stage: plan.Join, rows: Dataset) -> Dataset:
+        if stage.origin not in self._joins:
+            self._joins[stage.origin] = Switch(self.variables)
+        return self._joins[stage.origin].before(rows)
+
+    def stoppable(self, rows: Dataset) -> Dataset:
+        return self.stop.after(rows)
+
+    def file_names(self, stage: plan.Read, names: Dataset) -> Dataset:
+        queue = ops.queue_of(stage.origin)
+        if queue not in self.file_switches:
+            self.file_switches[queue] = Switch(self.variables)
+        return self.file_switches[queue].after(names, self.stop)
+
+    def file_recorder(self, stage: plan.Read) -> Callable[[tf.Tensor], object]:
+        count, latest = self._recent(stage, tf.string)
+
+        def note(names: tf.Tensor) -> None:
+            size = tf.size(names, tf.int64)
+            slots = (count.read() + tf.range(size)) % RECENT_INPUTS
+            tf.raw_ops.ResourceScatterUpdate(resource=latest.handle, indices=slots, updates=names)
+            count.assign_add(size)
+
+        return note
+
+    def _recent(self, stage: Plan, dtype: tf.DType) -> tuple[Variable, Variable]:
+        if stage.origin not in self.recent_inputs:
+            new = self.variables.new
+            self.recent_inputs[stage.origin] = new(), new(tf.zeros([RECENT_INPUTS], dtype))
+        return self.recent_inputs[stage.origin]
+
+    def map_input(self, stage: plan.Map, elements: Dataset) -> Dataset:
+        specs = stage.input.specs
+        if "ReadFile" in stage.function.kinds and len(specs) == 1 and specs[0].shape == []:
+            return self._noting_recent(stage, elements, specs[0].dtype)
+        return elements
+
+    def _noting_recent(self, stage: Plan, scalars: Dataset, dtype: tf.DType) -> Dataset:
+        """Notes the latest elements, so that an error can be traced to its file."""
+        count, latest = self._recent(stage, dtype)
+        if latest.value.dtype != dtype:
+            return scalars
+
+        def note(element: tf.Tensor) -> Any:
+            slot = count.count_up_to(FOREVER) % RECENT_INPUTS
+            tf.raw_ops.ResourceScatterUpdate(resource=latest.handle, indices=slot, updates=element)
+            return (element,) if isinstance(scalars.element_spec, tuple) else element
+
+        return datasets.map_dataset(scalars, note)
+
+
+def _draws_of(queue: tf.Operation) -> Dataset:
+    seeds = {name: queue.get_attr(name) for name in ("seed", "seed2")}
+    variant = tf.raw_ops.RandomDataset(**seeds, output_types=[tf.int64], output_shapes=[[]])
+    numbers = tf.data.experimental.from_variant(variant, (tf.TensorSpec([], tf.int64),))
+    return numbers.batch(_DRAWS_AT_ONCE)

@@ -1,0 +1,1 @@
+"""Reads a graph's queue runners, and turns them into plans."""

@@ -1,0 +1,259 @@
+"""Joins the stages of a network into one Plan for each queue."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _config, data
+from tf1compat._compiler import plan, shapes
+from tf1compat._compiler.frontend import consumers
+from tf1compat._compiler.frontend.lift import check_enqueued, lift
+from tf1compat._compiler.frontend.merge_branches import merge_branches
+from tf1compat._compiler.frontend.network import Network, RunnerInfo, capacity_of
+from tf1compat._compiler.frontend.producers import as_producer, listed_names
+from tf1compat._compiler.frontend.readers import reader_for, typical_record_bytes
+from tf1compat._compiler.frontend.reseed import Reseeder
+from tf1compat._compiler.frontend.stages import Stage
+from tf1compat._compiler.plan import Plan
+from tf1compat._diagnostics.reasons import Unsupported
+from tf1compat._graph import ops
+from tf1compat._graph.function import Function
+from tf1compat._graph.simplify import simplify
+from tf1compat.data import _shuffling_format1
+from tf1compat.data._readers import BlockReader, Reader
+
+_MOST_PREFETCHED = 16
+
+
+class Planner:
+    """Plans the queues of a network. Raises `Unsupported` where one has to stay real.
+
+    Args:
+        network: The runners.
+        final: A last stage that no runner runs. With it, the plans are for use outside a Session.
+        all_links: All the runners of the graph, if it has other networks.
+
+    Attributes:
+        stages: For each queue, the stages that fill it.
+        runner_sources: The ops at which the runners get their input.
+        taken_by_script: Inner queues for which the script has a dequeue or read op of its own.
+    """
+
+    def __init__(
+        self, network: Network, final: Stage | None = None, all_runners: Sequence[RunnerInfo] = ()
+    ) -> None:
+        self._frozen = final is not None
+        self._readers: dict[tf.Operation, int] = {}
+        self.stages: dict[tf.Operation, tuple[Stage, ...]] = {}
+        self._rows: dict[tf.Operation, Plan] = {}
+        self._reseeder = Reseeder(all_runners or network.runners)
+        self.runner_sources: set[tf.Operation] = set()
+        takes = list(final.sources) if final else []
+        for runner, stages in network.read().items():
+            merged, readers = merge_branches(stages)
+            self._readers |= readers
+            self.stages |= dict.fromkeys(runner.fills, merged)
+            self.runner_sources.update(source for stage in stages for source in stage.sources)
+            takes += [source for stage in merged for source in stage.sources]
+        self.taken_by_script: list[tf.Operation] = []
+        self._contested = consumers.contested(takes)
+        for queue in [] if final else [q for q in network.feeders if q not in network.outputs]:
+            if consumers.consumers_of(queue) - self.runner_sources:
+                self._share_with_script(queue)
+
+    def _share_with_script(self, queue: tf.Operation) -> None:
+        for op in consumers.consumers_of(queue) & self.runner_sources:
+            if consumers.dequeue_size(op):
+                cause = f"the script takes from '{ops.display_name(queue)}', as a runner does"
+                raise Unsupported("unlike-rivals", cause, op)
+        self.taken_by_script.append(queue)
+        self._contested.add(queue)
+
+    def queue(self, queue: tf.Operation) -> Plan:
+        """The rows that one consumer gets from a queue, one by one."""
+        return self._competing_for(queue, self._all_rows(queue))
+
+    def _all_rows(self, queue: tf.Operation) -> Plan:
+        if queue not in self._rows:
+            stages = self.stages[queue]
+            is_top = any(map(self._is_bucket, _dequeued_queues(stages)))
+            rows = self._buckets(stages) if is_top else self.rows_of(*stages)
+            is_shuffled = ops.kind(queue) == "RandomShuffleQueue"
+            self._rows[queue] = _shuffle(queue, rows) if is_shuffled else rows
+        return self._rows[queue]
+
+    def rows_of(self, *stages: Stage) -> Plan:
+        """The rows that the stages enqueue. They take turns by enqueue, not by row."""
+        many, selects = any(s.many for s in stages), any(s.selects for s in stages)
+        turns = [_as_if(s, self._enqueues(s), many, selects) for s in stages]
+        origin = stages[0].op
+        rows = turns[0] if len(turns) == 1 else plan.Join(stages[0].queues[0], tuple(turns))
+        rows = plan.Filter(origin, rows) if selects else rows
+        return plan.Unbatch(origin, rows) if many else rows
+
+    def _enqueues(self, stage: Stage) -> Plan:
+        """What each run of the stage's op enqueues, and if it selects rows, whether it does."""
+        streams = [self._source(source) for source in stage.sources]
+        inputs = []
+        for source, stream in zip(stage.sources, streams, strict=True):
+            inputs += source.outputs[-len(stream.specs) :]  # A read may come without its keys.
+        if len(streams) > 1:
+            streams = [plan.Zip(stage.op, tuple(streams))]
+        stream = streams[0] if streams else plan.Count(stage.op)
+        if not (stage.many or self._frozen):
+            check_enqueued(stage.values)
+        lifted = lift(inputs, stream.specs, stage.results, stage.effects, self._frozen)
+        if stage.threads == 1 or not lifted.calls_python or (self._frozen and stage.sources):
+            return self._apply(stage, stream, lifted)
+        # A py_func's thread may block, or end at a StopIteration, while the others go on.
+        stream = plan.Shared(stage.op, stream) if stage.sources else stream
+        thread = dataclasses.replace(stage, threads=1)
+        first = self._apply(thread, stream, lifted)
+        others = range(stage.threads - 1)
+        copies = [
+            self._apply(thread, stream, lifted) if lifted.is_seeded else first for _ in others
+        ]
+        return plan.Join(stage.op, (first, *copies))
+
+    def _apply(self, stage: Stage, stream: Plan, lifted: Function) -> Plan:
+        function = shapes.as_enqueued(self._reseeder.copy_for(stage, lifted), stage)
+        if producer := as_producer(stage, stream, function):
+            return producer
+        if function.is_identity:
+            return stream
+        capacity = capacity_of(stage.queues[0]) if stage.queues else 1
+        return plan.Map(stage.op, stream, simplify(function), stage.threads, capacity)
+
+    def _source(self, source: tf.Operation) -> Plan:
+        resource = source.inputs[0].op
+        if ops.kind(source) in ops.COUNTERS:
+            if sum(ops.kind(op) in ops.COUNTERS for op in ops.users(resource)) > 1:
+                cause = f"several ops count up '{resource.name}'"
+                raise Unsupported("unsupported-op", cause, source)
+            return self._competing_for(resource, plan.Count(source, source))
+        queue = ops.queue_of(source)
+        if self._is_bucket(queue):
+            raise Unsupported("custom-runner", "a bucket is drained on its own", source)
+        if ops.kind(source) in ops.READS:
+            return self._read(source, self.queue(queue))
+        rows = self._all_rows(queue)
+        if _is_worth_a_thread(rows):
+            rows = plan.Prefetch(queue, rows, min(capacity_of(queue), _MOST_PREFETCHED))
+        if amount := consumers.dequeue_size(source):
+            rows = plan.Batch(source, rows, amount.size, amount.partial, amount.pad)
+        return self._competing_for(queue, rows)
+
+    def _read(self, source: tf.Operation, names: Plan) -> Plan:
+        reader_op, size = source.inputs[0].op, consumers.constant_size(source)
+        reader = reader_for(reader_op)
+        if names.specs != (tf.TensorSpec([], tf.string),):
+            raise Unsupported("unsupported-queue", "its file names are not plain strings", source)
+        if consumers.reads_names(reader_op):
+            return _read_names(source, names, reader, size)
+        readers = self._readers.get(source, 1)
+        keys = self._frozen or any(op.outputs[0].consumers() for op in ops.users(reader_op))
+        files = tuple(listed_names(names))
+        record_bytes = typical_record_bytes(reader, next(iter(files), None))
+        records = plan.Read(source, names, reader, keys, size, readers, record_bytes, files)
+        # In a Session, Python gives the records of any reader in blocks.
+        in_blocks = isinstance(reader, BlockReader) or not (
+            self._frozen or _config.current().service
+        )
+        if size is None and readers == 1 and in_blocks:
+            blocks = dataclasses.replace(records, up_to=0)
+            return self._competing_for(reader_op, plan.Unbatch(source, blocks))
+        return self._competing_for(reader_op, records)
+
+    def _competing_for(self, resource: tf.Operation, stream: Plan) -> Plan:
+        return plan.Shared(resource, stream) if resource in self._contested else stream
+
+    def _is_bucket(self, queue: tf.Operation) -> bool:
+        return self.stages[queue][0].bucket is not None
+
+    def _buckets(self, movers: Sequence[Stage]) -> Plan:
+        """The rows of the top queue, into which each of `movers` puts one bucket's batches."""
+        router, *other_routers = self.stages[
+            next(filter(self._is_bucket, _dequeued_queues(movers)))
+        ]
+        by_queue = {ops.queue_of(mover.sources[0]): mover for mover in movers if mover.sources}
+        amounts = []
+        if not other_routers and len(movers) == len(by_queue) and {*by_queue} == {*router.queues}:
+            amounts = [_moved(by_queue[q], number) for number, q in enumerate(router.queues)]
+        styles = {amount and (amount.partial, amount.pad) for amount in amounts}
+        if len(styles) != 1 or not (style := styles.pop()) or self._contested & {*router.queues}:
+            raise Unsupported("custom-runner", "its buckets are not drained alike", movers[0].op)
+        sizes = tuple(amount.size for amount in amounts if amount)
+        return plan.Bucket(router.op, self.rows_of(router), sizes, *style)
+
+
+def _as_if(stage: Stage, enqueues: Plan, many: bool, selects: bool) -> Plan:
+    """The stage's enqueues in the form that the other branches of a join have."""
+
+    def reshape(*element: tf.Tensor) -> list[tf.Tensor]:
+        values, keep = element[: len(stage.values)], element[len(stage.values) :]
+        values = tuple(value[None] if many and not stage.many else value for value in values)
+        return [*values, *(keep or [tf.constant(True)] * selects)]
+
+    if (stage.many, stage.selects) == (many, selects):
+        return enqueues
+    return plan.Map(stage.op, enqueues, Function.trace(reshape, enqueues.specs))
+
+
+def _dequeued_queues(stages: Sequence[Stage]) -> list[tf.Operation]:
+    sources = [source for stage in stages for source in stage.sources]
+    return [ops.queue_of(source) for source in sources if ops.kind(source) in ops.DEQUEUES]
+
+
+def _moved(mover: Stage, number: int) -> consumers.DequeueSize | None:
+    """The batches that the stage passes on from a bucket, if it only adds the bucket's number."""
+    source, (label, *values) = mover.sources[0], mover.values
+    is_plain = (
+        not (mover.many or mover.conditions or mover.effects)
+        and ops.kind(ops.queue_of(source)) != "RandomShuffleQueue"
+        and [tensor.name for tensor in values] == [tensor.name for tensor in source.outputs]
+        and label.dtype == tf.int32
+        and tf.get_static_value(label) == number
+    )
+    return consumers.dequeue_size(source) if is_plain else None
+
+
+def _read_names(source: tf.Operation, names: Plan, reader: Reader, size: int | None) -> Plan:
+    def read(name: tf.Tensor) -> list[tf.Tensor]:
+        is_file = isinstance(reader, data.WholeFileReader)
+        pair = name, tf.io.read_file(name, source.name) if is_file else name
+        return [part if size is None else part[None] for part in pair]
+
+    return plan.Map(source, names, Function.trace(read, names.specs))
+
+
+def _is_worth_a_thread(rows: Plan) -> bool:
+    """Whether rows are slow enough to make that they should be made beside their consumer."""
+    return isinstance(rows, plan.Batch | plan.Bucket) or (
+        isinstance(rows, plan.Map) and rows.function.calls_python
+    )
+
+
+def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
+    minimum, capacity = queue.get_attr("min_after_dequeue"), capacity_of(queue)
+    batch = max(consumers.dequeue_sizes(queue), default=1)
+    is_format1 = _config.current().position_format == 1
+    pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1 else capacity
+    if is_format1 and plan.has_python_source(rows):
+        pool = minimum + 1
+    seeds = queue.get_attr("seed"), queue.get_attr("seed2")
+    if not any(seeds):
+        return plan.Shuffle(queue, rows, pool, minimum, capacity, None, batch=batch)
+    return plan.Shuffle(queue, rows, pool, minimum, capacity, seeds, _counted(rows), batch)
+
+
+def _counted(rows: Plan) -> Plan | None:
+    """A stream as long as `rows` that is harmless to read, or None if there is none or no end."""
+    while isinstance(rows, plan.Map | plan.Prefetch | plan.Shuffle):
+        rows = rows.input
+    stages = list(plan.walk(rows))
+    ends = any(isinstance(stage, plan.Count) and stage.counter for stage in stages)
+    has_effects = plan.calls_python(rows) or plan.stores_sparse(rows)
+    return rows if ends and not has_effects and not plan.has_shared(rows) else None

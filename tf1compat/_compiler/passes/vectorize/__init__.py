@@ -1,0 +1,158 @@
+"""Batches first, then runs preprocessing once per chunk instead of once per row.
+
+Where only the end of a function has vector forms, the start stays a map over rows.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import NamedTuple
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _config
+from tf1compat._compiler import plan, shapes
+from tf1compat._compiler.passes.vectorize.tracer import ChunkTracer
+from tf1compat._compiler.plan import Plan
+from tf1compat._compiler.raw_lengths import with_raw_lengths
+from tf1compat._graph import ops
+from tf1compat._graph.function import MOST_OPS, Function
+from tf1compat._graph.splitting import Splitter
+
+# Work on larger rows outweighs the cost of starting an op, and chunks of them spill the cache.
+_LARGEST_ROW_BYTES = 2**16
+# Many kernels stop at five axes, and a chunk adds one.
+_MOST_AXES = 4
+_CHUNK_ROWS = range(4, 1025)
+# A second map pays only if it takes over this many ops.
+_FEWEST_OPS_AFTER_A_SPLIT = 3
+
+
+def vectorize(pipeline: Plan) -> Plan:
+    """Replaces each map that has a vector form by one over chunks of rows."""
+    return _visit(pipeline, in_order=False)
+
+
+def _visit(stage: Plan, in_order: bool) -> Plan:
+    """Vectorises a stream. With `in_order`, no error may overtake the rows before it.
+
+    A zip, a join or a second consumer cannot wait for such rows after the error.
+    """
+    if isinstance(stage, plan.Batch) and isinstance(stage.input, plan.Map) and stage.size > 1:
+        return _vectorize(stage.input, stage, in_order) or plan.map_children(
+            stage, lambda rows: _visit_inputs(rows, in_order)
+        )
+    if isinstance(stage, plan.Map) and (faster := _vectorize(stage, None, in_order)):
+        return faster
+    return _visit_inputs(stage, in_order)
+
+
+def _visit_inputs(stage: Plan, in_order: bool) -> Plan:
+    in_order |= isinstance(stage, plan.Nary | plan.Shared) and not _is_format1()
+    return plan.map_children(stage, lambda child: _visit(child, in_order))
+
+
+def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Plan | None:
+    """A faster plan for the stage, or for `batch` of the stage; None if there is none."""
+    if len(stage.function.ops) > MOST_OPS:
+        return None
+    function = with_raw_lengths(stage)
+    if function is None:
+        return None
+    row_bytes = max(map(_bytes, _small_tensors(function)), default=1)
+    layout = _lay_out(stage, function, batch, row_bytes)
+    if layout and not _is_format1() and any(spec.dtype == tf.string for spec in layout.head.specs):
+        record_bytes = shapes.known_bytes(stage.input) or 0
+        if record_bytes > row_bytes:
+            layout = _lay_out(stage, function, batch, record_bytes)
+    if layout is None:
+        return None
+    size, aligned, head, tail = layout
+    rows = _visit(stage.input, in_order)
+    if not head.is_identity:
+        rows = dataclasses.replace(stage, input=rows, function=head)
+    is_scripts = aligned and batch is not None and batch.least is None
+    if in_order and not is_scripts and plan.may_fail(rows):
+        return None
+    # A stored SparseTensor takes the width of its chunk, which therefore has to be the batch.
+    is_fixed = bool(tail.kinds & ops.SPARSE_MAPS) or (
+        shapes.static_bytes(rows) and all(spec.dtype != tf.string for spec in tail.specs)
+    )
+    least = None if is_scripts else size if is_fixed else 1
+    chunks: Plan = plan.Batch(
+        stage.origin, rows, size, True, not shapes.are_static(head.specs), least
+    )
+    retries = tail.may_fail and not is_scripts and not _is_format1()
+    chunks = dataclasses.replace(
+        stage, input=chunks, function=tail, vectorized=True, retries_rows=retries
+    )
+    if batch is None:
+        return plan.Unbatch(stage.origin, chunks)
+    if aligned and batch.partial:
+        return chunks
+    return plan.Rebatch(batch.origin, chunks, batch.size, batch.partial, aligned, batch.least)
+
+
+class _Layout(NamedTuple):
+    """The size of a stage's chunks, whether they are its batches, and its two parts."""
+
+    size: int
+    aligned: bool
+    head: Function
+    tail: Function
+
+
+def _lay_out(
+    stage: plan.Map, function: Function, batch: plan.Batch | None, row_bytes: int
+) -> _Layout | None:
+    aligned = batch is not None and batch.size * row_bytes <= shapes.CHUNK_BYTES
+    if batch and aligned:
+        size = batch.size
+    else:
+        size = min(stage.capacity, shapes.CHUNK_BYTES // row_bytes, _CHUNK_ROWS[-1])
+        if size not in _CHUNK_ROWS or plan.shows_read_ahead(stage):
+            return None
+    parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
+    return parts and _Layout(size, aligned, *parts)
+
+
+def _is_format1() -> bool:
+    return _config.current().position_format == 1
+
+
+def _split(function: Function, aligned: bool, pads: bool) -> tuple[Function, Function] | None:
+    """The part that stays per row, and the rest as a function of chunks."""
+    splitter = Splitter(function)
+    stuck = {op for op in splitter.later_ops(set()) if _is_too_large(op)}
+    while True:
+        part = splitter.first_part(stuck)
+        later = splitter.later_ops(part)
+        work = [op for op in later if op.type not in ("Identity", "Shape", "EnsureShape")]
+        if len(work) < (_FEWEST_OPS_AFTER_A_SPLIT if part - splitter.fixed else 1):
+            return None
+        head, tail = splitter.cut(part)
+        tracer = ChunkTracer(tail, splitter, aligned, pads)
+        chunked = tracer.trace()
+        if chunked:
+            return head, chunked
+        if tracer.stuck <= part:
+            return None
+        stuck |= tracer.stuck
+
+
+def _bytes(tensor: tf.Tensor) -> int:
+    return shapes.guess_bytes((tf.TensorSpec(tensor.shape, tensor.dtype.base_dtype),))
+
+
+def _small_tensors(function: Function) -> list[tf.Tensor]:
+    computed = [t for op in Splitter(function).later_ops(set()) for t in op.outputs]
+    static = [t for t in (*function.inputs, *computed) if t.shape.is_fully_defined()]
+    return [tensor for tensor in static if _bytes(tensor) <= _LARGEST_ROW_BYTES]
+
+
+def _is_too_large(op: tf.Operation) -> bool:
+    tensors = [*op.outputs, *(t for t in op.inputs if ops.kind(t.op) != "Placeholder")]
+    if ops.kind(op) in ("Gather", "ResourceGather"):
+        tensors = op.outputs
+    static = [tensor for tensor in tensors if tensor.shape.is_fully_defined()]
+    return any(_bytes(t) > _LARGEST_ROW_BYTES or t.shape.rank > _MOST_AXES for t in static)

@@ -1,0 +1,1 @@
+"""What the layer tells its users: errors, reasons, log lines and the report."""

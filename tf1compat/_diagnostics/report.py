@@ -1,0 +1,110 @@
+"""What became of each pipeline in this process: the lines on stderr, and the JSON report."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+from tf1compat import _config
+from tf1compat._diagnostics.errors import UnsupportedPipelineError
+from tf1compat._diagnostics.log import forget_warnings, warn_once
+from tf1compat._diagnostics.reasons import Reason
+
+# Raised when a field is removed or changes its meaning. Added fields leave it alone.
+FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass
+class Pipeline:
+    """One queue that the script takes rows from, with all that feeds it.
+
+    Attributes:
+        engine: "data"; "pump" if tf.data fills a real queue; or "queues" for stock runners.
+        reason: Why a real queue is used. None under `--engine queues`.
+        plan: The stages, as `describe` gives them.
+        stays_local: Why the tf.data service does not run it, if one was asked for.
+        waited: Seconds that the script spent waiting for its rows.
+    """
+
+    queue: str
+    location: str
+    engine: str
+    reason: Reason | None = None
+    passes: tuple[str, ...] = ()
+    plan: dict[str, Any] | None = None
+    stays_local: str | None = None
+    waited: float = 0.0
+
+
+_pipelines: dict[tuple[str, str, str, Reason | None], Pipeline] = {}
+say = warn_once
+
+
+def record(pipeline: Pipeline) -> Pipeline:
+    """Adds a pipeline, and returns its entry, which Sessions that run the same code share.
+
+    Raises:
+        UnsupportedPipelineError: It keeps a real queue, in strict mode.
+    """
+    key = pipeline.queue, pipeline.location, pipeline.engine, pipeline.reason
+    entry = _pipelines.setdefault(key, pipeline)
+    if pipeline.stays_local:
+        name = f"{pipeline.location}: queue '{pipeline.queue}'"
+        warn_once(f"{name} stays in this process because it {pipeline.stays_local}. [stays-local]")
+    if pipeline.reason and not _config.current().explain:
+        _announce(pipeline, pipeline.reason)
+    return entry
+
+
+def replace(entry: Pipeline, **changes: Any) -> Pipeline:
+    """Records that a running pipeline has changed its engine."""
+    _pipelines.pop((entry.queue, entry.location, entry.engine, entry.reason), None)
+    return record(dataclasses.replace(entry, **changes))
+
+
+def _announce(pipeline: Pipeline, reason: Reason) -> None:
+    subject = f"{reason.location}: queue '{pipeline.queue}'"
+    ending = f"{reason.remedy} [{reason.id}]"
+    if _config.current().strict:
+        raise UnsupportedPipelineError(
+            f"{subject} needs a real queue because {reason.cause}, and strict mode allows none. "
+            + ending
+        )
+    state = "stays on threads" if pipeline.engine == "queues" else "becomes a real queue"
+    warn_once(f"{subject} {state} because {reason.cause}. {reason.effect} {ending}")
+
+
+def pipelines() -> list[Pipeline]:
+    """The pipelines so far, oldest first."""
+    return list(_pipelines.values())
+
+
+def has_real_queue() -> bool:
+    """Whether any pipeline could not stay on tf.data alone."""
+    return any(pipeline.reason for pipeline in pipelines())
+
+
+def clear() -> None:
+    """Forgets the pipelines, and what has been said about them."""
+    _pipelines.clear()
+    forget_warnings()
+
+
+def as_json() -> dict[str, Any]:
+    """The report, in the format that docs/commands.md describes."""
+    from tf1compat import shims
+
+    return {
+        "version": FORMAT_VERSION,
+        "pipelines": [_entry(pipeline) for pipeline in pipelines()],
+        "shims": [{"name": use.name, "replacement": use.replacement} for use in shims.used()],
+    }
+
+
+def _entry(pipeline: Pipeline) -> dict[str, Any]:
+    entry = dataclasses.asdict(pipeline)
+    del entry["waited"]
+    entry["passes"] = list(pipeline.passes)
+    if pipeline.reason:
+        entry["reason"]["remedy"] = pipeline.reason.remedy
+    return entry

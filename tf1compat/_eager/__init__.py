@@ -1,1 +1,0 @@
-"""Queue pipelines as eager datasets, for TF2 code."""

@@ -1,0 +1,1 @@
+"""Pieces of a TensorFlow graph: kinds of ops, walks, functions, and cuts through them."""

@@ -1,0 +1,1 @@
+"""The tools for moving to TF2: `to_dataset`, `check` and `convert`."""

@@ -1,0 +1,136 @@
+"""Removes the statements that only served queues and summaries, and keeps their comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import libcst as cst
+import libcst.matchers as m
+
+from tf1compat._migrate.convert import syntax
+from tf1compat._migrate.convert.calls import Calls, Role
+from tf1compat._migrate.convert.source import Source
+from tf1compat._migrate.convert.syntax import Statement, code
+
+_SUMMARY = re.compile(r"tensorflow\.(summary\.\w+|\w+_summary)")
+_SHAPE = m.Attribute(attr=m.Name("shape") | m.Name("get_shape"))
+
+
+def prune(source: Source, calls: Calls, statements: Sequence[Statement]) -> list[Statement]:
+    """The statements without runners, summaries, and the queue arguments that tf.data infers."""
+    _check_runners(source, calls, statements)
+    orphans: set[str] = set()
+    kept = list(statements)
+    for index, statement in enumerate(statements):
+        if Role.QUEUE in map(calls.role, calls.among(statement.node)):
+            trimmer = _Trimmer(calls, statements, statement.line, orphans)
+            kept[index] = Statement(statement.node.visit(trimmer), statement.line)
+
+    # Backwards, so that what fed only a removed statement goes too.
+    read_later: set[str] = set()
+    for index, statement in reversed(list(enumerate(kept))):
+        role = calls.role(getattr(statement.simple, "value", None))
+        binds = statement.flow.binds
+        is_orphan = syntax.target_of(statement.simple) and binds and binds <= orphans - read_later
+        if role is Role.RUNNER or (is_orphan and not role):
+            orphans |= statement.flow.reads
+            kept[index] = _only_comments(statement)
+        else:
+            read_later = (read_later - statement.flow.replaces) | statement.flow.reads
+    return _close_gaps(kept)
+
+
+def without_summaries(source: Source, statements: Sequence[Statement]) -> list[Statement]:
+    """The statements, with each TF1 summary as a comment: nothing collects one from a dataset."""
+    mute = _Muter(source)
+    block = [Statement(s.node.visit(mute), s.line) if mute.finds(s.node) else s for s in statements]
+    return _close_gaps(block)
+
+
+def _check_runners(source: Source, calls: Calls, statements: Sequence[Statement]) -> None:
+    enqueues, runs, adds = [], set(), 0
+    for statement in statements:
+        for call in calls.among(statement.node):
+            if calls.role(call) is Role.ENQUEUE:
+                enqueues.append((code(call.func.value), statement.line))  # type: ignore[attr-defined]
+            elif calls.name(call) == "add_queue_runner":
+                adds += 1
+            elif calls.name(call) == "QueueRunner" and call.args:
+                runs.add(code(call.args[0].value))
+    for queue, line in enqueues:
+        if queue not in runs or adds < len(runs):
+            source.refuse(line, f"the function adds no QueueRunner that fills '{queue}'")
+
+
+def _only_comments(statement: Statement) -> Statement:
+    lines = syntax.comments_of(statement.node)
+    lines = lines if any(line.comment for line in lines) else []
+    return Statement(_gap(lines), statement.line)
+
+
+def _gap(lines: Sequence[cst.EmptyLine]) -> cst.SimpleStatementLine:
+    return cst.SimpleStatementLine([cst.Pass()], leading_lines=lines)
+
+
+def _close_gaps(statements: Sequence[Statement]) -> list[Statement]:
+    """Drops each `pass`, and moves its comments to the next statement."""
+    result, lines = [], []
+    for statement in statements:
+        if isinstance(statement.simple, cst.Pass):
+            lines += statement.node.leading_lines
+        else:
+            result.append(Statement(syntax.under(lines, statement.node), statement.line))
+            lines = []
+    return result
+
+
+class _Muter(cst.CSTTransformer):
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def finds(self, node: cst.CSTNode) -> bool:
+        return any(map(self._is_summary, syntax.calls_in(node)))
+
+    def leave_SimpleStatementLine(self, original_node: Any, updated_node: Any) -> Any:
+        first = updated_node.body[0]
+        if not (isinstance(first, cst.Expr) and self._is_summary(first.value)):
+            return updated_node
+        text = code(updated_node.with_changes(leading_lines=[])).splitlines()
+        note = "tf.data does not collect summaries. Write this one in the training loop:"
+        return _gap([*updated_node.leading_lines, *map(syntax.comment, [note, *text])])
+
+    def _is_summary(self, node: cst.CSTNode) -> bool:
+        is_call = isinstance(node, cst.Call)
+        return is_call and bool(_SUMMARY.fullmatch(self._source.full_name(node.func)))  # type: ignore[attr-defined]
+
+
+class _Trimmer(cst.CSTTransformer):
+    """Blanks a queue's `dtypes`, and its `shapes` and `names` where they copy the tensors' own."""
+
+    def __init__(
+        self, calls: Calls, statements: Sequence[Statement], line: int, orphans: set[str]
+    ) -> None:
+        self._calls, self._orphans = calls, orphans
+        self._line = line
+        self._values = {
+            code(target): statement.simple.value
+            for statement in statements
+            if (target := syntax.target_of(statement.simple))
+        }
+
+    def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.Call:
+        if self._calls.role(updated_node) is not Role.QUEUE:
+            return updated_node
+        arguments = self._calls.arguments(updated_node, self._line)
+        unneeded = ["dtypes"]
+        shapes = arguments["shapes"].value if "shapes" in arguments else cst.Name("None")
+        shapes = self._values.get(code(shapes), shapes)
+        if code(shapes) == "None" or m.findall(shapes, _SHAPE):
+            unneeded += ["shapes", "names"]
+        for name in unneeded:
+            if name in arguments:
+                self._orphans |= syntax.flow_of(arguments.pop(name).value).reads
+        args = [cst.Arg(arg.value, cst.Name(name)) for name, arg in arguments.items()]
+        return updated_node.with_changes(args=args)

@@ -1,0 +1,125 @@
+"""`to_dataset`: calls a TF1 input function, and compiles what it built."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _config
+from tf1compat._compiler import passes, plan
+from tf1compat._compiler.backends.eager import agreed_seed, is_self_contained, lower_eagerly
+from tf1compat._compiler.frontend.network import Network, RunnerInfo
+from tf1compat._compiler.frontend.planner import Planner
+from tf1compat._compiler.frontend.stages import Stage, with_sources
+from tf1compat._compiler.plan import Plan
+from tf1compat._diagnostics.errors import UnsupportedPipelineError
+from tf1compat._diagnostics.reasons import Unsupported
+from tf1compat._graph import ops
+from tf1compat._migrate.tf1_graph import tf1_graph
+from tf1compat._tf import datasets, private
+from tf1compat.data._positions import marked, resumable
+
+_BATCHES_AHEAD = 2
+
+
+def dataset_of(
+    input_fn: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tf.data.Dataset:
+    """See `tf1compat.to_dataset`."""
+    if not callable(input_fn):
+        raise TypeError(
+            f"input_fn must be a function, not {type(input_fn).__name__}: pass it uncalled, "
+            "with its arguments after it."
+        )
+    if gone := private.missing():
+        raise UnsupportedPipelineError(f"This TensorFlow has no {gone[0]}. [missing-hook]")
+    with tf1_graph(input_fn) as graph:
+        structure = _as_structure(input_fn(*args, **kwargs))
+    tensors = [t for t in tf.nest.flatten(structure, expand_composites=True) if t is not None]
+    seed = agreed_seed()
+
+    def build() -> tf.data.Dataset:
+        with tf1_graph(input_fn, graph):
+            pipeline = _plan(tensors, graph)
+        batches = marked(_restructure(lower_eagerly(pipeline, graph, seed), structure))
+        dataset = batches.prefetch(_BATCHES_AHEAD).with_options(_options(pipeline))
+        dataset._tf1_graph = graph  # It keeps the py_funcs alive.
+        return dataset
+
+    try:
+        return resumable(build)
+    except Unsupported as error:
+        reason = error.reason
+        raise UnsupportedPipelineError(
+            f"{reason.location}: this pipeline cannot become a dataset because {reason.cause}. "
+            f"{reason.remedy} [{reason.id}]"
+        ) from None
+
+
+def _as_structure(value: Any) -> Any:
+    """What an input function returned, as tuples and dicts of tensors. A queue is dequeued."""
+    if hasattr(value, "dequeue"):
+        value = value.dequeue()
+    if isinstance(value, Mapping):
+        return {key: _as_structure(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = map(_as_structure, value)
+        return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+    if value is None or isinstance(value, tf.SparseTensor):
+        return value
+    if isinstance(value, tf.data.Dataset):
+        raise TypeError("input_fn returns a dataset already; call it without to_dataset.")
+    return tf.convert_to_tensor(value)
+
+
+def _plan(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> Plan:
+    if not tensors:
+        raise TypeError("input_fn must return the tensors of a batch, but it returned none.")
+    if any(tensor.graph is not graph for tensor in tensors):
+        raise ValueError("input_fn must build its tensors in the default graph, when it is called.")
+    final, _ = with_sources(Stage(tensors[0].op, tuple(tensors)))
+    queues = [ops.queue_of(op) for op in final.sources if ops.kind(op) not in ops.COUNTERS]
+    runners = [RunnerInfo.of(r) for r in graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS)]
+    everything = Network(runners)
+    # Runners that feed only what the function does not return take no rows away.
+    needed = {
+        runner for q in queues if q in everything.feeders for runner in everything.upstream(q)
+    }
+    network = Network([runner for runner in runners if runner in needed])
+    for queue in queues:
+        network.check_input(queue)
+    pipeline = Planner(network, final).rows_of(final)
+    return passes.optimize(pipeline)[0] if _config.current().optimize else pipeline
+
+
+def _restructure(flat: tf.data.Dataset, structure: Any) -> tf.data.Dataset:
+    """Puts the components back in place, with the static shapes that the script gave them."""
+    template = tf.nest.flatten(structure)
+
+    def pack(*components: tf.Tensor) -> Any:
+        remaining = iter(components)
+        return tf.nest.pack_sequence_as(structure, [_like(leaf, remaining) for leaf in template])
+
+    return datasets.map_dataset(flat, pack)
+
+
+def _like(leaf: Any, components: Any) -> Any:
+    if leaf is None:
+        return None
+    if not isinstance(leaf, tf.SparseTensor):
+        return tf.ensure_shape(next(components), leaf.shape)
+    parts = leaf.indices, leaf.values, leaf.dense_shape
+    return tf.SparseTensor(*(_like(part, components) for part in parts))
+
+
+def _options(pipeline: Plan) -> tf.data.Options:
+    options = tf.data.Options()
+    # Sharding by file would go wrong behind a shuffle of the names.
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    # A random op's state may be lost in a checkpoint, but never the position in the input.
+    policy = tf.data.experimental.ExternalStatePolicy
+    can_resume = is_self_contained(pipeline) and not plan.has_python_source(pipeline)
+    options.experimental_external_state_policy = policy.IGNORE if can_resume else policy.FAIL
+    return options

@@ -1,0 +1,166 @@
+"""What one `Session.run` asks of the graph's queues and readers."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._graph import ops
+from tf1compat._tf import graphs
+
+READER_COUNTERS = {"ReaderNumRecordsProduced", "ReaderNumWorkUnitsCompleted"}
+
+Walk = Callable[[tf.Operation], Iterable[tf.Operation]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Take:
+    """A dequeue or read op whose outputs can be supplied from outside.
+
+    Attributes:
+        size: The tensor that says how many rows it takes, if it takes several.
+        count: The value of `size`, if that is constant.
+        outputs: (index, feed key) for each output that the script does not feed itself.
+        silence: Whether it can be told to take 0 rows, should a control edge make it run.
+    """
+
+    op: tf.Operation
+    queue: tf.Operation
+    is_read: bool
+    allow_fewer: bool
+    size: tf.Tensor | None
+    count: int | None
+    outputs: tuple[tuple[int, object], ...]
+    silence: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class QueueUses:
+    """The queue-related ops of a call, by what can be done about them.
+
+    Attributes:
+        takes: Ops that take rows.
+        gauges: Size ops that only summaries read, and readers' counters.
+        closes: The close ops, if the call does nothing else.
+        real: Ops that need the real queue, each with that queue.
+        counters: The call's variables that a CountUpTo op counts in, each with whether it is set.
+        anchors: The ops right after each tensor that is fed in place of being computed. Grappler
+            may replace an op by a control edge to its inputs, as it does for a known shape, and a
+            dequeue behind such an edge would run. It leaves the targets of a call in place.
+    """
+
+    takes: tuple[Take, ...] = ()
+    measurements: tuple[tf.Operation, ...] = ()
+    closes: tuple[tf.Operation, ...] = ()
+    real: tuple[tuple[tf.Operation, tf.Operation], ...] = ()
+    counters: tuple[tuple[tf.Operation, bool], ...] = ()
+    anchors: tuple[tf.Operation, ...] = ()
+
+    @functools.cached_property
+    def queues(self) -> frozenset[tf.Operation]:
+        """Every queue that the call touches."""
+        measured = [queue for op in self.measurements for queue in queues_behind(op.inputs[0].op)]
+        closed = map(ops.queue_of, self.closes)
+        return frozenset(
+            [*(t.queue for t in self.takes), *measured, *closed, *dict(self.real).values()]
+        )
+
+
+def find_uses(
+    fetches: Sequence[tf.Tensor], targets: Sequence[tf.Operation], feeds: Collection[tf.Tensor]
+) -> QueueUses:
+    """Walks back from the fetches and targets, as far as the feeds."""
+    fed = {tensor.name for tensor in feeds}
+
+    def before(op: tf.Operation) -> list[tf.Operation]:
+        inputs = [t.op for t in op.inputs if not fed or t.name not in fed]
+        return inputs + op.control_inputs
+
+    roots = [*(tensor.op for tensor in fetches), *targets]
+    needed = ops.ancestors(roots, before)
+    counters = _counters(needed)
+    resources = {op for op in needed if not op.inputs and _is_queue_or_reader(op)}
+    others = [op for op in needed if op not in resources and op.type != "NoOp"]
+    if others and not fetches and all(ops.kind(op) == "QueueClose" for op in others):
+        return QueueUses(closes=tuple(others))
+
+    users = {user for resource in resources for user in resource.outputs[0].consumers()}
+    controls = {control for op in needed for control in op.control_inputs} if users else set()
+    takes, measurements, real = [], [], []
+    for op in filter(users.__contains__, needed):
+        if take := _as_take(op, fed, {tensor.name for tensor in fetches}, op in controls):
+            takes.append(take)
+        elif op not in controls and _is_measurement(op, roots, before):
+            measurements.append(op)
+        else:
+            used = [tensor.op for tensor in op.inputs if tensor.op in resources]
+            real += [(op, queue) for resource in used for queue in queues_behind(resource)]
+    # A handle that leaves the Session may be used for anything.
+    real += [(t.op, queue) for t in fetches if t.op in resources for queue in queues_behind(t.op)]
+
+    cuts = [tensor for take in takes for tensor in take.op.outputs]
+    cuts += [tensor for tensor in feeds if tensor.op.type != "Placeholder"]
+    after_cuts = {op for tensor in cuts for op in tensor.consumers()} - users
+    anchors = tuple(filter(after_cuts.__contains__, needed))
+    return QueueUses(tuple(takes), tuple(measurements), (), tuple(real), counters, anchors)
+
+
+def _is_measurement(op: tf.Operation, roots: Sequence[tf.Operation], before: Walk) -> bool:
+    if ops.kind(op) != "QueueSize":
+        return ops.kind(op) in READER_COUNTERS
+    return op not in ops.ancestors(roots, lambda step: () if ops.is_summary(step) else before(step))
+
+
+def _is_queue_or_reader(op: tf.Operation) -> bool:
+    return ops.kind(op) in ops.ALL_QUEUES or _is_reader(op)
+
+
+def queues_behind(resource: tf.Operation) -> set[tf.Operation]:
+    """The queue itself, or those that a reader takes its file names from."""
+    if not _is_reader(resource):
+        return {resource}
+    return {ops.queue_of(op) for op in ops.users(resource) if ops.kind(op) in ops.READS}
+
+
+def _is_reader(op: tf.Operation) -> bool:
+    return ops.kind(op).endswith("Reader") and not op.inputs
+
+
+def _counters(needed: Sequence[tf.Operation]) -> tuple[tuple[tf.Operation, bool], ...]:
+    variables = [op for op in needed if ops.kind(op) in ops.VARIABLES]
+    counters = [v for v in variables if any(op.type in ops.COUNTERS for op in ops.users(v))]
+    assigned = {op.inputs[0].op for op in needed if counters and op.type.startswith("Assign")}
+    return tuple((variable, variable in assigned) for variable in counters)
+
+
+def _as_take(
+    op: tf.Operation, fed: Collection[str], fetched: Collection[str], is_control: bool
+) -> Take | None:
+    kind = ops.kind(op)
+    if kind not in ops.DEQUEUES | ops.READS or not ops.is_plain(op):
+        return None
+    queue, size, count = ops.queue_of(op), ops.size_of(op), None
+    if ops.kind(queue) not in ops.ALL_QUEUES:
+        return None
+    if size is not None:
+        if kind in ops.DEQUEUES and not queue.get_attr("shapes"):
+            return None
+        if size.op.type == "Const" and size.name not in fed:
+            count = int(tf.get_static_value(size))
+        elif not all(map(_is_repeatable, ops.ancestors([size.op]))):
+            return None
+    is_private = size is not None and len(size.consumers()) == 1 and size.name not in fetched
+    silence = is_private and kind in ops.DEQUEUES
+    if is_control and not silence:
+        return None
+    outputs = tuple((t.value_index, t.ref()) for t in op.outputs if t.name not in fed)
+    return Take(op, queue, kind in ops.READS, kind.endswith("UpTo"), size, count, outputs, silence)
+
+
+def _is_repeatable(op: tf.Operation) -> bool:
+    """Whether running the op beforehand, on its own, gives the value that the call would see."""
+    reads_variable = ops.kind(op) in ops.VARIABLES | ops.VARIABLE_READS
+    return reads_variable or not (graphs.is_stateful(op) or op.type.startswith("Assign"))

@@ -1,0 +1,84 @@
+"""The datasets and ops that TensorFlow's public API does not offer."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v2 as tf
+
+from tf1compat._tf import private
+
+
+def map_dataset(
+    dataset: tf.data.Dataset, function: Callable[..., Any], threads: int = 1, inline: bool = True
+) -> tf.data.Dataset:
+    """`Dataset.map`, in which an OutOfRangeError ends the input, as it ends a queue runner.
+
+    With `inline`, the ops of one element run in one thread, since they are too small to hand
+    around. A function that calls others must not: it would wait for the thread that it occupies.
+    """
+    function = tf.autograph.experimental.do_not_convert(function)
+    options = {"use_inter_op_parallelism": not inline, "preserve_cardinality": False}
+    if threads == 1:
+        return private.lookup("map")(dataset, function, **options)
+    return private.lookup("parallel_map")(dataset, function, threads, True, **options)
+
+
+def tfrecord_dataset(name: tf.Tensor, compression: str) -> tf.data.Dataset:
+    """`TFRecordDataset` of one file, without the function that the public class nests in it."""
+    return strings_from(
+        tf.data.experimental.to_variant(private.lookup("tfrecords")(name, compression))
+    )
+
+
+def strings_from(source: tf.Tensor) -> tf.data.Dataset:
+    """The dataset of a file source's op, in a function.
+
+    TensorFlow types the elements of such an op as tensors, and those of all others as tuples. Its
+    type inference then logs that the graph is invalid, unless the op gets the usual type.
+    """
+    usual = tf.data.experimental.to_variant(tf.data.Dataset.from_tensors(""))
+    source.op.experimental_set_type(usual.op.node_def.experimental_type)
+    return tf.data.experimental.from_variant(source, tf.TensorSpec([], tf.string))
+
+
+def tfrecord_iterator(name: bytes, compression: str) -> Any:
+    """`tf_record_iterator`, without its warning that it is deprecated."""
+    return private.lookup("tfrecord_iterator")(name, compression)
+
+
+def ticket_for(value: Any, registry: dict[int, Any]) -> np.ndarray:
+    """A py_func's result, under which `registry` holds the value for as long as the tensor lives.
+
+    TensorFlow keeps an aligned array instead of copying it. A GeneratorDataset could release the
+    value too, but it changes the settings of malloc, which slows the whole process.
+    """
+    memory = np.empty(16, np.int64)
+    ticket = memory[-memory.ctypes.data % 64 // 8 :][:1]
+    ticket[0] = key = id(ticket)
+    registry[key] = value
+    weakref.finalize(ticket, registry.pop, key).atexit = False
+    return ticket
+
+
+def interleave_without_lookahead(
+    dataset: tf.data.Dataset, function: Callable[..., Any], threads: int
+) -> tf.data.Dataset:
+    """`Dataset.interleave` of datasets with one element, which opens only `threads` at a time."""
+    function = tf.autograph.experimental.do_not_convert(function)
+    if threads == 1:
+        return dataset.flat_map(function)
+    limits = {"buffer_output_elements": 2, "prefetch_input_elements": 1}
+    return private.lookup("interleave")(
+        dataset, function, threads, 2, threads, deterministic=True, **limits
+    )
+
+
+def functional_cond(
+    condition: tf.Tensor, if_true: Callable[[], Any], if_false: Callable[[], Any]
+) -> Any:
+    """`tf.cond` as a single `If` op, even where v1 control flow is switched on."""
+    return private.lookup("cond")(condition, if_true, if_false)

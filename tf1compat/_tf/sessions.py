@@ -1,0 +1,67 @@
+"""What TensorFlow's public API does not offer on Sessions and Coordinators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._tf import private
+
+
+def session_class() -> Any:
+    """The base of `Session` and `InteractiveSession`."""
+    return private.lookup("session")
+
+
+def session_config(session: Any) -> tf.compat.v1.ConfigProto:
+    """The configuration that the session was made with."""
+    return session._config
+
+
+def is_closed(session: Any) -> bool:
+    """Whether the session is closed or gone. This works even where `missing()` names something."""
+    return session is None or getattr(session, "_closed", False)
+
+
+def flat_fetches(session: Any, fetches: Any) -> tuple[list[tf.Operation], list[tf.Tensor]]:
+    """The ops and the tensors in anything that `Session.run` accepts as fetches."""
+    handler = private.lookup("fetch_handler")(session.graph, fetches, {})
+    return handler.targets(), handler.fetches()
+
+
+def timeout_in_ms(options_buffer: Any) -> int:
+    """The timeout in the serialised RunOptions that `Session.run` passes down; 0 for none."""
+    serialized = private.lookup("read_buffer")(options_buffer)
+    return tf.compat.v1.RunOptions.FromString(serialized).timeout_in_ms
+
+
+def reported_error(coordinator: Any) -> BaseException | None:
+    """The exception that `coordinator.join` is going to raise."""
+    info = getattr(coordinator, "_exc_info_to_raise", None)
+    return info[1] if info else None
+
+
+def raw_callable(
+    session: Any,
+    fetches: Sequence[tf.Tensor] = (),
+    targets: Sequence[tf.Operation] = (),
+    feeds: Sequence[tf.Tensor] = (),
+) -> Callable[..., list[Any]]:
+    """A session call that bypasses the layer, and Python's checks and conversions of feeds."""
+    session._extend_graph()
+    fetch_list = [tensor._as_tf_output() for tensor in fetches]
+    target_list = [op._c_op for op in targets]
+    feed_list = [tensor._as_tf_output() for tensor in feeds]
+
+    def call(*values: Any) -> list[Any]:
+        feed_dict = dict(zip(feed_list, values, strict=True))
+        try:
+            return session._call_tf_sessionrun(None, feed_dict, fetch_list, target_list, None)
+        except UnicodeDecodeError as error:
+            # TensorFlow fails to raise an error whose message quotes data that is not UTF-8.
+            message = error.object.decode(errors="backslashreplace").replace("\0", "\\x00")
+            raise tf.errors.InvalidArgumentError(None, None, message) from None
+
+    return call
