@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, find_packages, setup
 
 ROOT = Path(__file__).parent
-SHIMS = ["tf1compat.shims", *(f"tf1compat.shims.{name}" for name in find_packages("shims"))]
+# A folder of shims has an `__init__.py` only if it declares names of its own.
+FOLDERS = find_namespace_packages("shims", exclude=["*__pycache__"])
+SHIMS = ["tf1compat.shims", *(f"tf1compat.shims.{name}" for name in FOLDERS)]
 
 setup(
     name="tf1compat",

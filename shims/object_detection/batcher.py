@@ -46,7 +46,11 @@ class BatchQueue:
         self._queue = prefetcher.prefetch(batch, prefetch_queue_capacity)
 
     def dequeue(self) -> list[dict[str, tf.Tensor]]:
-        """The next `batch_size` examples, each with the shapes that it went in with."""
+        """Takes one batch from the queue.
+
+        Returns:
+            The next `batch_size` examples, each with the shapes that it went in with.
+        """
         batch = self._queue.dequeue()
         return [
             {name: self._unpad(batch, name, index) for name in self._static_shapes}

@@ -10,9 +10,14 @@ __all__ = ["prefetch"]
 
 
 def prefetch(tensor_dict: Mapping[str, tf.Tensor], capacity: int) -> tf.PaddingFIFOQueue:
-    """A queue of up to `capacity` values of `tensor_dict`; its `dequeue()` gives a dictionary.
+    """Computes `tensor_dict` ahead of its use, in a queue runner.
 
-    Sizes may differ from one value to the next, but each tensor's rank must be known.
+    Args:
+        tensor_dict: One value. Sizes may differ between values, but each rank must be known.
+        capacity: How many values may wait to be dequeued.
+
+    Returns:
+        A queue whose `dequeue()` gives a dictionary with the same keys.
     """
     tensors = {name: tf.convert_to_tensor(value) for name, value in tensor_dict.items()}
     if not tensors:

@@ -8,8 +8,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat.shims._loan import lend_tf1
-from tf1compat.shims._warnings import silenced_deprecations
+from tf1compat.shims._core import deprecations
+from tf1compat.shims._core.scope import tf1_scope
 
 
 @contextlib.contextmanager
@@ -23,8 +23,8 @@ def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> It
         if isinstance(tf.TensorShape([1])[0], int):
             v1.disable_v2_tensorshape()
             stack.callback(v1.enable_v2_tensorshape)
-        stack.enter_context(silenced_deprecations())
-        stack.enter_context(lend_tf1(function))
+        stack.enter_context(deprecations.silenced())
+        stack.enter_context(tf1_scope(function))
         graph = stack.enter_context((graph or tf.Graph()).as_default())
         v1.get_variable_scope().set_use_resource(False)
         yield graph
@@ -33,5 +33,5 @@ def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> It
 @contextlib.contextmanager
 def tf1_imports() -> Iterator[None]:
     """Lets a TF1 module be imported. Afterwards its `tf` is TF2, except under `tf1_graph`."""
-    with silenced_deprecations(), lend_tf1():
+    with deprecations.silenced(), tf1_scope():
         yield

@@ -18,8 +18,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat._migrate.convert.calls import bind
 from tf1compat._migrate.convert.source import Source
 from tf1compat._migrate.convert.syntax import code
-from tf1compat.shims import _tables
-from tf1compat.shims._kinds import Alias
+from tf1compat.shims import _core
 
 _NAMESPACES = ["", "io.", "io.gfile.", "image.", "random.", "math.", "strings.", "sparse."]
 _NAMESPACES += ["debugging.", "linalg.", "signal.", "lookup."]
@@ -155,8 +154,8 @@ def _modern_name(name: str) -> str | None:
         return name
     old = _lookup(tf.compat.v1, name)
     if old is None:
-        shim = _tables.by_name().get(f"tensorflow.{name}")
-        module, _, target = shim.target.partition(":") if isinstance(shim, Alias) else ("", "", "")
+        shim = _core.registry.get(f"tensorflow.{name}")
+        module, _, target = str(shim.target if isinstance(shim, _core.Alias) else "").partition(":")
         return _modern_name(target) if module == "tensorflow.compat.v1" and target else None
     if _lookup(tf, name) is old:
         return name

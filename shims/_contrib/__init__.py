@@ -1,1 +1,0 @@
-"""The parts of `tf.contrib` that no maintained package provides, under their old module names."""

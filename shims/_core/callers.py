@@ -1,0 +1,57 @@
+"""Tells old code from today's libraries, by the package that a call comes from."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+
+from . import internals
+
+# These get the TF2 API from `import tensorflow`. A name that an old project might give to a folder
+# of its own, such as `datasets`, must not be listed.
+TF2_LIBRARIES = frozenset({
+    "apache_beam", "jax", "keras", "keras_cv", "keras_hub", "keras_nlp", "keras_tuner", "mlflow",
+    "tensorboard", "tensorboard_plugin_profile", "tensorflow", "tensorflow_addons",
+    "tensorflow_data_validation", "tensorflow_datasets", "tensorflow_decision_forests",
+    "tensorflow_estimator", "tensorflow_hub", "tensorflow_io", "tensorflow_io_gcs_filesystem",
+    "tensorflow_metadata", "tensorflow_model_analysis", "tensorflow_model_optimization",
+    "tensorflow_probability", "tensorflow_ranking", "tensorflow_recommenders", "tensorflow_serving",
+    "tensorflow_text", "tensorflow_transform", "tf2onnx", "tf_agents", "tf_keras", "tfx", "tfx_bsl",
+    "wandb",
+})  # fmt: skip
+
+# These probe for removed names to learn which NumPy or Pillow they have, so they see no shim.
+SCIENCE_LIBRARIES = frozenset({
+    "PIL", "cv2", "dask", "h5py", "imageio", "matplotlib", "numba", "numpy", "pandas", "pyarrow",
+    "scipy", "seaborn", "skimage", "sklearn", "torch", "xarray",
+})  # fmt: skip
+
+# These expect today's TensorFlow, or run under the shims without being the user's to migrate.
+NOT_OLD_CODE = TF2_LIBRARIES | {"tf1compat", "tf_slim"}
+
+# These modules look names up for the code that called them.
+_INTERMEDIARIES = (
+    "importlib",
+    "_frozen_importlib",
+    internals.MODULE_WRAPPER,
+    "tf1compat._python2",
+    "wrapt.importer",
+    *(f"{__package__}.{name}" for name in ("attributes", "callers", "importer", "proxy")),
+)
+
+
+def package() -> str:
+    """The top-level package of the code that is asking for a name."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        module = frame.f_globals.get("__name__") or ""
+        if not module.startswith(_INTERMEDIARIES):
+            return module.partition(".")[0]
+        frame = frame.f_back
+    return ""
+
+
+def is_users_code() -> bool:
+    """Whether the code that is asking is the user's to migrate."""
+    asker = package()
+    return asker not in NOT_OLD_CODE and asker not in SCIENCE_LIBRARIES

@@ -1,0 +1,30 @@
+"""Switches TensorFlow to TF1 and turns the shims on."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+
+from . import attributes, deprecations, importer, internals
+
+
+@functools.cache
+def install() -> None:
+    """Makes `import tensorflow` give the TF1 API with its lost names. Later calls do nothing.
+
+    Raises:
+        UnsupportedTensorFlowError: TensorFlow lacks a private name that the shims need.
+    """
+    tf2 = importlib.import_module("tensorflow")
+    tf1 = importlib.import_module("tensorflow.compat.v1")
+    internals.probe(tf1)
+    deprecations.silence()
+    tf1.disable_v2_behavior()
+    # TensorFlow has a second copy of each API under `compat.v1.compat`, which would lack the shims.
+    tf1.compat.v1 = tf1
+    tf1.compat.v2 = importlib.import_module("tensorflow.compat.v2")
+    for name, package in internals.packages_in_tf1().items():
+        setattr(tf1, name, package)
+    importer.IMPORTER.serve_tensorflow(tf1, tf2)
+    importer.start()
+    attributes.extend("tensorflow", tf1)

@@ -1,1 +1,0 @@
-"""`tf.estimator`, from the last release of tensorflow-estimator, which was made for TF 2.15."""

@@ -1,0 +1,138 @@
+"""`tf.flags` from the time when it was a thin layer over `argparse`, before TF 1.5."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from types import CodeType
+from typing import Any
+
+import tensorflow.compat.v1 as tf
+from absl import flags
+from tf1compat.shims._core import Patch, Wrap, internals, record
+
+_FLAG_ATTRIBUTES = {"_value", "default", "help", "present", "value"}
+
+
+class _Values(dict):
+    """The values of the script's own flags. Setting an item sets the flag."""
+
+    def __init__(self) -> None:
+        record("tensorflow.flags.FLAGS")
+        by_module = flags.FLAGS.flags_by_module_dict()
+        super().__init__(
+            (flag.name, flag.value)
+            for module, defined in by_module.items()
+            if not _is_library(module)
+            for flag in defined
+        )
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        super().__setitem__(name, value)
+        setattr(tf.flags.FLAGS, name, value)
+
+    def __reduce__(self) -> tuple:
+        return dict, (dict(self),)  # A copy or a pickle is just the values.
+
+
+def patch_flags() -> None:
+    """`FLAGS.__flags`, `FLAGS._parse_flags()`, and assignment to a flag that nobody defined."""
+    wrapper = internals.flag_values_class()
+    stock_get, stock_set = wrapper.__getattribute__, wrapper.__setattr__
+
+    def get(self: Any, name: str) -> Any:
+        if name == "_parse_flags":
+            return _parse_flags
+        if name == "__parsed":
+            return flags.FLAGS.is_parsed()
+        if name == "__flags" and not _reads_flag_objects(sys._getframe(1).f_code):
+            if not flags.FLAGS.is_parsed():
+                _parse_flags()
+            return _Values()
+        if name == "__dict__" and sys._getframe(1).f_globals is not stock_get.__globals__:
+            return {
+                **stock_get(self, name),
+                "__flags": _Values(),
+                "__parsed": get(self, "__parsed"),
+            }
+        return stock_get(self, name)
+
+    def set_(self: Any, name: str, value: Any) -> None:
+        if name not in flags.FLAGS:
+            record("tensorflow.flags.FLAGS")
+            flags.DEFINE_string(name, None, "Set by the script.")
+        stock_set(self, name, value)
+
+    wrapper.__getattribute__, wrapper.__setattr__ = get, set_
+
+
+def _parse_flags(args: Sequence[str] | None = None) -> list[str]:
+    """Parses the known flags, and returns the other arguments."""
+    record("tensorflow.flags.FLAGS")
+    argv = sys.argv if args is None else [sys.argv[0], *args]
+    return flags.FLAGS(argv, known_only=True)[1:]
+
+
+@functools.cache
+def _reads_flag_objects(code: CodeType) -> bool:
+    """Whether the code expects TF 1.15's `__flags`, which held Flag objects and not their values.
+
+    No object can pass for both (None and True take no attributes), so this looks for the `.value`
+    that the later kind of code cannot do without.
+    """
+    nested = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return any(map(_reads_flag_objects, nested)) or any(
+        step.opname.endswith("_ATTR") and step.argval in _FLAG_ATTRIBUTES
+        for step in dis.get_instructions(code)
+    )
+
+
+def _lenient(name: str, stock: Callable) -> Callable:
+    """A `DEFINE_` function without two checks that came with absl.
+
+    The default may be of another type, like `np.inf` for an integer. The name may be one that a
+    library has taken, like `log_dir`.
+    """
+
+    def define(flag_name: str, default: Any, *args: Any, **kwargs: Any) -> Any:
+        if _is_library(flags.FLAGS.find_module_defining_flag(flag_name) or ""):
+            record(f"tensorflow.flags.{name}")
+            kwargs["allow_override"] = True
+        try:
+            return stock(flag_name, default, *args, **kwargs)
+        except flags.IllegalFlagValueError:
+            record(f"tensorflow.flags.{name}")
+        holder = stock(flag_name, None, *args, **kwargs)
+        flags.FLAGS[flag_name].default = flags.FLAGS[flag_name].value = default
+        return holder
+
+    @functools.wraps(stock)
+    def choose(*args: Any, **kwargs: Any) -> Any:
+        # Bounds and the other options are absl's, so a call with one expects absl's checks.
+        is_old = len(args) in (2, 3) and kwargs.keys() <= {"help", "docstring"}
+        return (define if is_old else stock)(*args, **kwargs)
+
+    return choose
+
+
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in ("absl", "tensorflow")
+
+
+# Keeps absl crediting each flag to the module that called `DEFINE_`, for --help.
+flags.disclaim_key_flags()
+
+
+SHIMS = [
+    Patch("tensorflow.flags.FLAGS", patch_flags, "absl.flags, with FLAGS.flag_values_dict()"),
+    *(
+        Wrap(
+            f"tensorflow.flags.DEFINE_{kind}",
+            functools.partial(_lenient, f"DEFINE_{kind}"),
+            "an unused name, and a default of the right type",
+        )
+        for kind in ("bool", "boolean", "float", "integer", "string")
+    ),
+]

@@ -1,0 +1,45 @@
+"""What tf115/record.py cannot compare with NumPy 1.18."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from tf1compat import shims
+
+
+def test_a_used_shim_is_listed_with_its_replacement():
+    assert np.float is float
+    assert shims.UsedShim("numpy.float", "float") in shims.used()
+
+
+def test_a_name_that_exists_is_not_replaced(monkeypatch):
+    monkeypatch.setitem(vars(np), "int0", "NumPy's own")
+    assert np.int0 == "NumPy's own"
+
+
+@pytest.mark.parametrize(("asker", "sees_it"), [("train", True), ("pandas.compat", False)])
+def test_scientific_libraries_do_not_see_removed_names(asker, sees_it):
+    assert eval("hasattr(np, 'int')", {"__name__": asker, "np": np}) is sees_it
+
+
+def test_numpy_keeps_its_own_lazy_modules_and_errors():
+    assert np.ma.masked_equal([1, 2], 2).count() == 1
+    with pytest.raises(AttributeError, match="nonsense"):
+        _ = np.nonsense
+
+
+def test_stacking_takes_a_generator_and_still_reaches_other_libraries_overrides():
+    class Lazy:
+        def __array_function__(self, function, *_):
+            return {np.vstack: "overridden"}[function]
+
+    assert np.hstack([i] for i in range(3)).tolist() == [0, 1, 2]
+    assert np.vstack([Lazy()]) == "overridden"
+    assert pickle.loads(pickle.dumps(np.vstack)) is np.vstack
+
+
+def test_binary_fromstring_gives_a_writable_array():
+    values = np.fromstring(b"\x01\x02", np.uint8)
+    values += 1
+    assert values.tolist() == [2, 3]
