@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 
 from tf1compat._compiler import plan, records
-from tf1compat._compiler.network import capacity_of
+from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._compiler.open_files import FEW_BYTES
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
