@@ -141,12 +141,13 @@ def test_ctrl_c_unwinds_the_script_and_ends_the_process_by_the_signal():
 
 
 def test_stop_script_reaches_the_caller():
-    write({"stop.py": "from tf1compat._errors import StopScript; raise StopScript"})
+    write({"stop.py": "from tf1compat._diagnostics.errors import StopScript; raise StopScript"})
     caller = """if True:
-        from tf1compat import _errors, _launcher
+        from tf1compat import _launcher
+        from tf1compat._diagnostics import errors
         try:
             _launcher.Program("stop.py").run()
-        except _errors.StopScript:
+        except errors.StopScript:
             print("stopped")
     """
     assert output("-c", caller, through=[sys.executable]) == "stopped"
@@ -177,8 +178,8 @@ def test_the_script_and_a_spawned_child_both_get_the_layer():
             "spawn.py": """
             import multiprocessing
             import tensorflow as tf
-            from tf1compat import _settings
-            def show(): print(tf.placeholder(tf.int32).op.type, _settings.current().engine)
+            from tf1compat import _config
+            def show(): print(tf.placeholder(tf.int32).op.type, _config.current().engine)
             if __name__ == "__main__":
                 show()
                 multiprocessing.get_context("spawn").Process(target=show).start()

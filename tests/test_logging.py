@@ -23,7 +23,8 @@ def _restore_level():
 
 def stderr_after(setup):
     code = (
-        "import logging, logging.config, sys; from tf1compat._logging import logger, warn_once\n"
+        "import logging, logging.config, sys; "
+        "from tf1compat._diagnostics.log import logger, warn_once\n"
         f"{setup}\nwarn_once('100% sure'); warn_once('100% sure'); logger.debug('detail')"
     )
     return launching.run("-c", code, through=[sys.executable]).stderr

@@ -14,7 +14,8 @@ SCRIPT = """
     import numpy
     import tensorflow as tf
     from tensorflow.python.eager import context
-    from tf1compat import _report, _session_config
+    from tf1compat._diagnostics import report
+    from tf1compat._tf import session_config
 
     seen = {}
     config = tf.ConfigProto(
@@ -24,14 +25,14 @@ SCRIPT = """
     batch = tf.train.batch([number / 4], 2)
     with tf.Session(config=config) as session:
         before = len(os.listdir("/proc/self/task"))
-        _session_config.prepare_tracing(config)
-        private = tf.Session(graph=tf.Graph(), config=_session_config.private_config(config))
+        session_config.prepare_tracing(config)
+        private = tf.Session(graph=tf.Graph(), config=session_config.private_config(config))
         with private.graph.as_default():
             tf.data.Dataset.range(1).map(lambda x: x + 1)
         seen["new_threads"] = len(os.listdir("/proc/self/task")) - before
 
         tf.train.start_queue_runners(session)
-        seen["rows"] = [session.run(batch).tolist(), _report.pipelines()[0].engine]
+        seen["rows"] = [session.run(batch).tolist(), report.pipelines()[0].engine]
         seen["started"] = context.context()._initialized
 
         double = tf.function(lambda x: 2 * x).get_concrete_function(tf.TensorSpec([]))
@@ -74,7 +75,7 @@ def test_a_child_forked_after_tracing_exits():
     script = """
         import os, signal
         import tensorflow as tf
-        from tf1compat._session_config import prepare_tracing
+        from tf1compat._tf.session_config import prepare_tracing
 
         prepare_tracing(tf.ConfigProto())
         dataset = tf.data.Dataset.range(1).map(lambda x: x + 1)

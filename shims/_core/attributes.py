@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from . import callers, internals, registry, usage
+from tf1compat._tf import api_modules
+
+from . import callers, registry, usage
 from .kinds import Alias, Gone, Package, Wrap
 from .proxy import Proxy
 
@@ -50,7 +52,7 @@ def extend_on_import(owner: str) -> None:
     """Extends the module `owner` once it is imported, unless it is part of TensorFlow's API."""
     from wrapt import register_post_import_hook
 
-    if not internals.is_api(owner):
+    if not api_modules.is_api(owner):
         register_post_import_hook(functools.partial(extend, owner), owner)
 
 
@@ -63,13 +65,13 @@ def extend(owner: str, module: ModuleType) -> None:
         name = shim.name.rpartition(".")[2]
         if isinstance(shim, Wrap):
             setattr(module, name, shim.wrap(getattr(module, name)))
-        elif isinstance(shim, Alias) and internals.is_keras_loader(vars(module).get(name)):
+        elif isinstance(shim, Alias) and api_modules.is_keras_loader(vars(module).get(name)):
             # Overwritten, not deleted: `delattr` on a v1 module crashes TensorFlow 2.16.
             setattr(module, name, Proxy(shim.name, functools.partial(use, shim.name)))
     _add_fallback(owner, module)
     for child in registry.owners_under(owner):
         submodule = vars(module).get(child.rpartition(".")[2])
-        if internals.is_api(child) and isinstance(submodule, ModuleType):
+        if api_modules.is_api(child) and isinstance(submodule, ModuleType):
             extend(child, submodule)
         extend_on_import(child)
     for patch in registry.patches(owner):
@@ -78,7 +80,7 @@ def extend(owner: str, module: ModuleType) -> None:
 
 def _add_fallback(owner: str, module: ModuleType) -> None:
     """Python calls a module's `__getattr__` only for absent names, so none is ever replaced."""
-    namespace = internals.namespace(module)
+    namespace = api_modules.namespace(module)
     stock_fallback = namespace.get("__getattr__")
 
     def fallback(name: str) -> Any:
@@ -104,7 +106,7 @@ def _add_fallback(owner: str, module: ModuleType) -> None:
 @functools.cache
 def _has_submodule(module: ModuleType, name: str) -> bool:
     """Whether `module.name` is a real module that merely has not been imported yet."""
-    is_api = internals.namespace(module) is not vars(module)
+    is_api = api_modules.namespace(module) is not vars(module)
     path = [] if is_api else vars(module).get("__path__", [])
     return importlib.machinery.PathFinder.find_spec(name, path) is not None
 

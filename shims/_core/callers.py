@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from types import FrameType
 
-from . import internals
+from tf1compat._tf import api_modules
 
 # These get the TF2 API from `import tensorflow`. A name that an old project might give to a folder
 # of its own, such as `datasets`, must not be listed.
@@ -33,7 +33,7 @@ NOT_OLD_CODE = TF2_LIBRARIES | {"tf1compat", "tf_slim"}
 _INTERMEDIARIES = (
     "importlib",
     "_frozen_importlib",
-    internals.MODULE_WRAPPER,
+    api_modules.MODULE_WRAPPER,
     "tf1compat._python2",
     "wrapt.importer",
     *(f"{__package__}.{name}" for name in ("attributes", "callers", "importer", "proxy")),

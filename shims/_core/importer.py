@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from . import attributes, callers, internals, registry
+from tf1compat._tf import api_modules
+
+from . import attributes, callers, registry
 from .kinds import Gone, Package
 from .proxy import Proxy
 
@@ -32,7 +34,7 @@ class Importer(importlib.abc.MetaPathFinder):
     def serve_tensorflow(self, tf1: ModuleType, tf2: ModuleType) -> None:
         """Makes `import tensorflow` give `tf1` to old code, and `tf2` to libraries made for it."""
         self.tf1, self.tf2 = tf1, tf2
-        for name in list(filter(internals.is_api, sys.modules)):
+        for name in list(filter(api_modules.is_api, sys.modules)):
             del sys.modules[name]
         proxy = sys.modules["tensorflow"] = self._api_proxy("tensorflow")
         proxy.__spec__ = tf2.__spec__
@@ -49,7 +51,7 @@ class Importer(importlib.abc.MetaPathFinder):
     def _find_module(self, name: str, path: Sequence[str] | None) -> ModuleType | None:
         parent_name, _, child = name.rpartition(".")
         parent = sys.modules.get(parent_name)
-        if parent is not None and parent_name in self._api_names and internals.is_api(name):
+        if parent is not None and parent_name in self._api_names and api_modules.is_api(name):
             return self._child_of_api(parent, name)
         if parent is not None and parent_name in self._aliases:
             return _child_of_alias(parent, name)
@@ -126,7 +128,7 @@ def _child_of_alias(parent: ModuleType, name: str) -> ModuleType | None:
 
 
 def _is_real(name: str) -> bool:
-    is_served_here = internals.is_api(name) or name.startswith(_V1_NAMES)
+    is_served_here = api_modules.is_api(name) or name.startswith(_V1_NAMES)
     return not is_served_here and importlib.util.find_spec(name) is not None
 
 

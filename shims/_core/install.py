@@ -5,7 +5,9 @@ from __future__ import annotations
 import functools
 import importlib
 
-from . import attributes, deprecations, importer, internals
+from tf1compat._tf import api_modules
+
+from . import attributes, deprecations, importer
 
 
 @functools.cache
@@ -17,13 +19,13 @@ def install() -> None:
     """
     tf2 = importlib.import_module("tensorflow")
     tf1 = importlib.import_module("tensorflow.compat.v1")
-    internals.probe(tf1)
+    api_modules.probe(tf1)
     deprecations.silence()
     tf1.disable_v2_behavior()
     # TensorFlow has a second copy of each API under `compat.v1.compat`, which would lack the shims.
     tf1.compat.v1 = tf1
     tf1.compat.v2 = importlib.import_module("tensorflow.compat.v2")
-    for name, package in internals.packages_in_tf1().items():
+    for name, package in api_modules.packages_in_tf1().items():
         setattr(tf1, name, package)
     importer.IMPORTER.serve_tensorflow(tf1, tf2)
     importer.start()

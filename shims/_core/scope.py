@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import attributes, callers, importer, internals, registry
+from tf1compat._tf import api_modules
+
+from . import attributes, callers, importer, registry
 from .kinds import Wrap
 from .proxy import Proxy
 
@@ -83,7 +85,7 @@ def _with_shims(owner: str, stock: ModuleType) -> ModuleType:
         shim, value = registry.get(full_name), getattr(stock, name, None)
         if isinstance(shim, Wrap):
             return shim.wrap(value)
-        if shim and (value is None or internals.is_keras_loader(value)):
+        if shim and (value is None or api_modules.is_keras_loader(value)):
             if not attributes.is_supplied(full_name):
                 raise AttributeError(attributes.advice(full_name))
             importer.start()

@@ -7,12 +7,14 @@ import sys
 from types import ModuleType
 from typing import NoReturn
 
-from tf1compat.shims._core import Patch, attributes, importer, internals
+from tf1compat.shims._core import Patch, attributes, importer
+
+from tf1compat._tf import api_modules
 
 
 def _prepare() -> None:
     """Runs when the package starts to load, before any of its code that needs TF 2.15."""
-    internals.register_estimator_api()
+    api_modules.register_estimator_api()
     # The canned estimators are built from `tf.keras`, which in the TF2 API is now Keras 3.
     tf2 = importer.IMPORTER.tf2
     tf2.keras = tf2.compat.v2.keras = importlib.import_module("tf_keras.api._v2.keras")

@@ -6,8 +6,8 @@ import math
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
-from tf1compat._compiler.frontend.stages import Stage
+from tf1compat._compiler import analysis, plan
+from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._graph.function import Function, Specs
 from tf1compat.data import FixedLengthRecordReader
 
@@ -17,7 +17,7 @@ _GUESS = 256
 CHUNK_BYTES = 2**21
 
 
-def as_enqueued(function: Function, stage: Stage) -> Function:
+def as_enqueued(function: Function, stage: Enqueue) -> Function:
     """Adds the enqueue op's own work to a stage's function.
 
     That is the check of the shapes. A conditional stage gets a last output that tells whether the
@@ -107,7 +107,7 @@ def known_bytes(stream: plan.Plan) -> int | None:
     """The size of one row of a stream, where there is more to go by than a guess."""
     specs = stream.specs
     if are_static(specs) and all(spec.dtype != tf.string for spec in specs):
-        return None if plan.stores_sparse(stream) else guess_bytes(specs)
+        return None if analysis.stores_sparse(stream) else guess_bytes(specs)
     while isinstance(stream, plan.Unbatch | plan.Prefetch | plan.Shuffle | plan.Shared):
         stream = stream.input
     if isinstance(stream, plan.Epochs):

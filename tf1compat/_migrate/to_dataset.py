@@ -8,11 +8,11 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
-from tf1compat._compiler import passes, plan
+from tf1compat._compiler import analysis, passes
 from tf1compat._compiler.backends.eager import agreed_seed, is_self_contained, lower_eagerly
+from tf1compat._compiler.frontend.enqueues import Enqueue, with_sources
 from tf1compat._compiler.frontend.network import Network, RunnerInfo
 from tf1compat._compiler.frontend.planner import Planner
-from tf1compat._compiler.frontend.stages import Stage, with_sources
 from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.reasons import Unsupported
@@ -79,7 +79,7 @@ def _plan(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> Plan:
         raise TypeError("input_fn must return the tensors of a batch, but it returned none.")
     if any(tensor.graph is not graph for tensor in tensors):
         raise ValueError("input_fn must build its tensors in the default graph, when it is called.")
-    final, _ = with_sources(Stage(tensors[0].op, tuple(tensors)))
+    final, _ = with_sources(Enqueue(tensors[0].op, tuple(tensors)))
     queues = [ops.queue_of(op) for op in final.sources if ops.kind(op) not in ops.COUNTERS]
     runners = [RunnerInfo.of(r) for r in graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS)]
     everything = Network(runners)
@@ -120,6 +120,6 @@ def _options(pipeline: Plan) -> tf.data.Options:
     options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
     # A random op's state may be lost in a checkpoint, but never the position in the input.
     policy = tf.data.experimental.ExternalStatePolicy
-    can_resume = is_self_contained(pipeline) and not plan.has_python_source(pipeline)
+    can_resume = is_self_contained(pipeline) and not analysis.has_python_source(pipeline)
     options.experimental_external_state_policy = policy.IGNORE if can_resume else policy.FAIL
     return options

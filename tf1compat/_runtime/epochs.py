@@ -12,10 +12,10 @@ from collections.abc import Callable, Mapping
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler.frontend import consumers
+from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._compiler.frontend.producers import listed_names
-from tf1compat._compiler.frontend.stages import Stage
 from tf1compat._diagnostics.log import logger
 from tf1compat._graph import ops
 from tf1compat._runtime.executor import Executor
@@ -29,7 +29,7 @@ class EpochCounters:
         self, planner: Planner, executor: Executor, outputs: Mapping[tf.Operation, Queue]
     ) -> None:
         self._planner, self._executor, self._outputs = planner, executor, outputs
-        self._stages = list(dict.fromkeys(s for group in planner.stages.values() for s in group))
+        self._stages = list(dict.fromkeys(s for group in planner.enqueues.values() for s in group))
         self._counted: dict[tf.Operation, int] = {}
 
     def update(self, variable: tf.Operation) -> Callable[[], None]:
@@ -65,21 +65,21 @@ class EpochCounters:
                     total = min(self._attempts(stage, count), self._executor.total_runs(count))
                     self._executor.set_total_runs(count, total)
 
-    def _attempts(self, stage: Stage, count: tf.Operation) -> int:
+    def _attempts(self, stage: Enqueue, count: tf.Operation) -> int:
         """How often TF1 would have run the stage by now, or failing that, how often we have."""
         attempts = self._enqueues(stage) if stage.many else None
         return self._executor.runs(count) if attempts is None else attempts
 
-    def _enqueues(self, stage: Stage) -> int | None:
+    def _enqueues(self, stage: Enqueue) -> int | None:
         """The enqueues that fill the stage's queue, and one more for each thread, which waits."""
         queue = stage.queues[0]
         taken, rows = self._taken(queue), self._rows_per_enqueue(stage)
         if taken is None or not rows or stage.selects:
             return None
-        branches = len(self._planner.stages[queue])
+        branches = len(self._planner.enqueues[queue])
         return (taken + capacity_of(queue)) // (rows * branches) + stage.threads
 
-    def _rows_per_enqueue(self, stage: Stage) -> int | None:
+    def _rows_per_enqueue(self, stage: Enqueue) -> int | None:
         if not stage.many:
             return 1
         shape = stage.values[0].shape

@@ -11,7 +11,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
 from tf1compat._compiler.backends.session import stock_entry
-from tf1compat._compiler.frontend.stages import as_op
+from tf1compat._compiler.frontend.enqueues import as_op
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.reasons import Reason
 from tf1compat._runtime import shutdown

@@ -9,11 +9,11 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
+from tf1compat._compiler import analysis
 from tf1compat._compiler.backends.delivery import Delivery
 from tf1compat._compiler.backends.session import Compilation
+from tf1compat._compiler.frontend.enqueues import as_op
 from tf1compat._compiler.frontend.network import RunnerInfo, capacity_of
-from tf1compat._compiler.frontend.stages import as_op
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.reasons import Reason
 from tf1compat._runtime import shutdown
@@ -119,7 +119,7 @@ class Pipeline:
             return self._end(queue, source)
         elif chunk := source.pull():
             queue.put(chunk)
-        elif source.error and len(self._sources) > 1 and plan.has_shared(source.rows):
+        elif source.error and len(self._sources) > 1 and analysis.has_shared(source.rows):
             queue.lift_limit()  # The other consumers end now, and are waiting for this error.
         return True
 

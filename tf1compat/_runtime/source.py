@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
+from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.log import logger
 from tf1compat._runtime.buffer import Chunk
@@ -42,7 +42,7 @@ class Source:
         self._executor, self._queue, self.rows = executor, queue, rows
         self._next: Callable[[], Chunk] | None = None
         self._errors = 0
-        self._may_block = plan.may_block(rows)
+        self._may_block = analysis.may_block(rows)
         pools = [stage.capacity for stage in plan.walk(rows) if isinstance(stage, plan.Shuffle)]
         self._rows_left = _MOST_HELD_ROWS + sum(pools)
         self.has_ended = False

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tf1compat.shims._core import Package, internals
+from tf1compat.shims._core import Package
+
+from tf1compat._tf import api_modules
 
 __all__ = [
     "MutableDenseHashTable",
@@ -17,7 +19,7 @@ __all__ = [
     "string_to_index_table_from_tensor",
 ]
 
-_lookup_ops = internals.lookup_ops()
+_lookup_ops = api_modules.lookup_ops()
 
 
 def index_table_from_tensor(

@@ -11,7 +11,9 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 from absl import flags
-from tf1compat.shims._core import Patch, Wrap, internals, record
+from tf1compat.shims._core import Patch, Wrap, record
+
+from tf1compat._tf import api_modules
 
 _FLAG_ATTRIBUTES = {"_value", "default", "help", "present", "value"}
 
@@ -39,7 +41,7 @@ class _Values(dict):
 
 def patch_flags() -> None:
     """`FLAGS.__flags`, `FLAGS._parse_flags()`, and assignment to a flag that nobody defined."""
-    wrapper = internals.flag_values_class()
+    wrapper = api_modules.flag_values_class()
     stock_get, stock_set = wrapper.__getattribute__, wrapper.__setattr__
 
     def get(self: Any, name: str) -> Any:

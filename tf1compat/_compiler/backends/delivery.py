@@ -7,7 +7,7 @@ import math
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.frontend.consumers import dequeue_sizes
 from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._graph import ops
@@ -47,12 +47,12 @@ def batch_by_batch(queue: tf.Operation, rows: plan.Plan, is_inspected: bool) -> 
     size = min(dequeue_sizes(queue), default=1)
     read_ahead = capacity_of(queue) + 1  # TF1's runner also held the row that it could not enqueue.
     if isinstance(rows, plan.Shuffle) and rows.origin is queue:
-        if is_inspected or plan.calls_python(rows) or plan.has_shared(rows):
+        if is_inspected or analysis.calls_python(rows) or analysis.has_shared(rows):
             # The script can tell when the pool fills. A py_func may have no row to spare.
-            size = math.gcd(size, rows.minimum) if plan.calls_python(rows) else size
+            size = math.gcd(size, rows.minimum) if analysis.calls_python(rows) else size
             size = size if shapes.are_static(rows.specs) else 1
             return Delivery(_chunks(queue, rows.input, size), read_ahead, shuffles_in_buffer=True)
-        if plan.shows_read_ahead(rows):
+        if analysis.shows_read_ahead(rows):
             read_ahead = 1
     if size == 1 or shapes.are_static(rows.specs):
         return Delivery(_chunks(queue, rows, size), read_ahead)

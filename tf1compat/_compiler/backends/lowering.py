@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.backends import reading
 from tf1compat._compiler.backends.chunking import (
     ChunkSize,
@@ -130,7 +130,7 @@ class Lowering:
         elements = self.map_input(stage, self.lower(stage.input))
         size = self.chunk_size(stage.input) if isinstance(stage.input, plan.Chunks) else None
         # An inline function's errors name no op, which only running it again can make up for.
-        inline = stage.function.is_flat and plan.chain(stage) is not None
+        inline = stage.function.is_flat and analysis.chain(stage) is not None
         if stage.retries_rows:
             guard = self.guard(may_fail=True, threads=1)
             mapped = map_or_retry(elements, apply, stage.specs, stage.threads, inline, guard)
@@ -170,7 +170,7 @@ class Lowering:
 
     def _keeps_rows(self, stage: plan.Chunks) -> bool:
         """Whether an unfinished batch has to outlast an error. TF1 dropped the script's own."""
-        return self.runs_in_session and plan.has_rows_after_error(stage)
+        return self.runs_in_session and analysis.has_rows_after_error(stage)
 
     def _rebatch(self, stage: plan.Rebatch) -> Dataset:
         chunks = self.lower(stage.input)
@@ -206,7 +206,10 @@ class Lowering:
             is_short = head.reduce(0, as_written(lambda count, _: count + 1)) <= stage.minimum
         if _config.current().position_format == 1:
             return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
-        row_bytes, ahead = shapes.known_bytes(stage.input), not plan.shows_read_ahead(stage.input)
+        row_bytes, ahead = (
+            shapes.known_bytes(stage.input),
+            not analysis.shows_read_ahead(stage.input),
+        )
         if ahead and not stage.seeds and _fills_quickly(stage):
             return rows.shuffle(stage.capacity, entropy)
         return _shuffling.shuffle_rows(
@@ -235,7 +238,7 @@ class Lowering:
         branches = [
             self.branch(stage, with_specs(self.lower(b), stage.specs)) for b in stage.inputs
         ]
-        if self.keeps_one_order or not plan.may_block(stage):
+        if self.keeps_one_order or not analysis.may_block(stage):
             return _batching.join(branches)
         # A py_func or a filter may never give a row, which must not hold up the other branches.
         count = len(branches)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import passes, plan
+from tf1compat._compiler import analysis, passes, plan
 from tf1compat._compiler.backends.delivery import Delivery, batch_by_batch, row_by_row
 from tf1compat._compiler.backends.distribute import send_to_workers
 from tf1compat._compiler.backends.program import Program
@@ -97,7 +97,7 @@ def stock_entry(queue: tf.Operation) -> Pipeline:
 
 def _check_python(root: plan.Plan, most_threads: int | None) -> None:
     for stage in plan.walk(root):
-        if isinstance(stage, plan.Shuffle) and plan.has_python_source(stage):
+        if isinstance(stage, plan.Shuffle) and analysis.has_python_source(stage):
             # A dataset's pool grows only while its consumer waits, and Python may wait for that.
             cause = f"a py_func fills shuffle queue '{ops.display_name(stage.origin)}' for a runner"
             raise Unsupported("python-before-shuffle", cause, stage.origin)

@@ -11,12 +11,14 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler.frontend.stages import Stage
+from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function
 
 
-def merge_branches(stages: tuple[Stage, ...]) -> tuple[tuple[Stage, ...], dict[tf.Operation, int]]:
+def merge_branches(
+    stages: tuple[Enqueue, ...],
+) -> tuple[tuple[Enqueue, ...], dict[tf.Operation, int]]:
     """The stages that remain, and for a read op that stands for several, how many readers."""
     if len(stages) == 1 or any(len(stage.sources) != 1 for stage in stages):
         return stages, {}
@@ -31,7 +33,7 @@ def merge_branches(stages: tuple[Stage, ...]) -> tuple[tuple[Stage, ...], dict[t
     return (merged,), {sources[0]: len(resources)}
 
 
-def _fingerprint(stage: Stage) -> list[Any] | None:
+def _fingerprint(stage: Enqueue) -> list[Any] | None:
     """What the stage computes, apart from names; None if two such stages still differ."""
     source = stage.sources[0]
     if ops.kind(source) in ops.COUNTERS:

@@ -10,7 +10,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler.frontend.consumers import reads_names
-from tf1compat._compiler.frontend.stages import Stage, as_op, read_runner
+from tf1compat._compiler.frontend.enqueues import Enqueue, as_op, read_runner
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
 
@@ -78,7 +78,7 @@ class Network:
                     found.append(feeder)
         return found
 
-    def read(self) -> dict[RunnerInfo, tuple[Stage, ...]]:
+    def read(self) -> dict[RunnerInfo, tuple[Enqueue, ...]]:
         """The stages of every runner. Raises `Unsupported` if any queue has to stay real."""
         stages = {runner: read_runner(runner.queue_runner) for runner in self.runners}
         feeder_counts = collections.Counter(

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config, data
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.frontend import consumers
+from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._compiler.frontend.lift import check_enqueued, lift
 from tf1compat._compiler.frontend.merge_branches import merge_branches
 from tf1compat._compiler.frontend.network import Network, RunnerInfo, capacity_of
 from tf1compat._compiler.frontend.producers import as_producer, listed_names
 from tf1compat._compiler.frontend.readers import reader_for, typical_record_bytes
 from tf1compat._compiler.frontend.reseed import Reseeder
-from tf1compat._compiler.frontend.stages import Stage
 from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
@@ -37,17 +37,17 @@ class Planner:
         all_links: All the runners of the graph, if it has other networks.
 
     Attributes:
-        stages: For each queue, the stages that fill it.
+        enqueues: For each queue, the enqueues that fill it.
         runner_sources: The ops at which the runners get their input.
         taken_by_script: Inner queues for which the script has a dequeue or read op of its own.
     """
 
     def __init__(
-        self, network: Network, final: Stage | None = None, all_runners: Sequence[RunnerInfo] = ()
+        self, network: Network, final: Enqueue | None = None, all_runners: Sequence[RunnerInfo] = ()
     ) -> None:
         self._frozen = final is not None
         self._readers: dict[tf.Operation, int] = {}
-        self.stages: dict[tf.Operation, tuple[Stage, ...]] = {}
+        self.enqueues: dict[tf.Operation, tuple[Enqueue, ...]] = {}
         self._rows: dict[tf.Operation, Plan] = {}
         self._reseeder = Reseeder(all_runners or network.runners)
         self.runner_sources: set[tf.Operation] = set()
@@ -55,7 +55,7 @@ class Planner:
         for runner, stages in network.read().items():
             merged, readers = merge_branches(stages)
             self._readers |= readers
-            self.stages |= dict.fromkeys(runner.fills, merged)
+            self.enqueues |= dict.fromkeys(runner.fills, merged)
             self.runner_sources.update(source for stage in stages for source in stage.sources)
             takes += [source for stage in merged for source in stage.sources]
         self.taken_by_script: list[tf.Operation] = []
@@ -78,14 +78,14 @@ class Planner:
 
     def _all_rows(self, queue: tf.Operation) -> Plan:
         if queue not in self._rows:
-            stages = self.stages[queue]
+            stages = self.enqueues[queue]
             is_top = any(map(self._is_bucket, _dequeued_queues(stages)))
             rows = self._buckets(stages) if is_top else self.rows_of(*stages)
             is_shuffled = ops.kind(queue) == "RandomShuffleQueue"
             self._rows[queue] = _shuffle(queue, rows) if is_shuffled else rows
         return self._rows[queue]
 
-    def rows_of(self, *stages: Stage) -> Plan:
+    def rows_of(self, *stages: Enqueue) -> Plan:
         """The rows that the stages enqueue. They take turns by enqueue, not by row."""
         many, selects = any(s.many for s in stages), any(s.selects for s in stages)
         turns = [_as_if(s, self._enqueues(s), many, selects) for s in stages]
@@ -94,7 +94,7 @@ class Planner:
         rows = plan.Filter(origin, rows) if selects else rows
         return plan.Unbatch(origin, rows) if many else rows
 
-    def _enqueues(self, stage: Stage) -> Plan:
+    def _enqueues(self, stage: Enqueue) -> Plan:
         """What each run of the stage's op enqueues, and if it selects rows, whether it does."""
         streams = [self._source(source) for source in stage.sources]
         inputs = []
@@ -118,7 +118,7 @@ class Planner:
         ]
         return plan.Join(stage.op, (first, *copies))
 
-    def _apply(self, stage: Stage, stream: Plan, lifted: Function) -> Plan:
+    def _apply(self, stage: Enqueue, stream: Plan, lifted: Function) -> Plan:
         function = shapes.as_enqueued(self._reseeder.copy_for(stage, lifted), stage)
         if producer := as_producer(stage, stream, function):
             return producer
@@ -171,11 +171,11 @@ class Planner:
         return plan.Shared(resource, stream) if resource in self._contested else stream
 
     def _is_bucket(self, queue: tf.Operation) -> bool:
-        return self.stages[queue][0].bucket is not None
+        return self.enqueues[queue][0].bucket is not None
 
-    def _buckets(self, movers: Sequence[Stage]) -> Plan:
+    def _buckets(self, movers: Sequence[Enqueue]) -> Plan:
         """The rows of the top queue, into which each of `movers` puts one bucket's batches."""
-        router, *other_routers = self.stages[
+        router, *other_routers = self.enqueues[
             next(filter(self._is_bucket, _dequeued_queues(movers)))
         ]
         by_queue = {ops.queue_of(mover.sources[0]): mover for mover in movers if mover.sources}
@@ -189,7 +189,7 @@ class Planner:
         return plan.Bucket(router.op, self.rows_of(router), sizes, *style)
 
 
-def _as_if(stage: Stage, enqueues: Plan, many: bool, selects: bool) -> Plan:
+def _as_if(stage: Enqueue, enqueues: Plan, many: bool, selects: bool) -> Plan:
     """The stage's enqueues in the form that the other branches of a join have."""
 
     def reshape(*element: tf.Tensor) -> list[tf.Tensor]:
@@ -202,12 +202,12 @@ def _as_if(stage: Stage, enqueues: Plan, many: bool, selects: bool) -> Plan:
     return plan.Map(stage.op, enqueues, Function.trace(reshape, enqueues.specs))
 
 
-def _dequeued_queues(stages: Sequence[Stage]) -> list[tf.Operation]:
+def _dequeued_queues(stages: Sequence[Enqueue]) -> list[tf.Operation]:
     sources = [source for stage in stages for source in stage.sources]
     return [ops.queue_of(source) for source in sources if ops.kind(source) in ops.DEQUEUES]
 
 
-def _moved(mover: Stage, number: int) -> consumers.DequeueSize | None:
+def _moved(mover: Enqueue, number: int) -> consumers.DequeueSize | None:
     """The batches that the stage passes on from a bucket, if it only adds the bucket's number."""
     source, (label, *values) = mover.sources[0], mover.values
     is_plain = (
@@ -241,7 +241,7 @@ def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
     batch = max(consumers.dequeue_sizes(queue), default=1)
     is_format1 = _config.current().position_format == 1
     pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1 else capacity
-    if is_format1 and plan.has_python_source(rows):
+    if is_format1 and analysis.has_python_source(rows):
         pool = minimum + 1
     seeds = queue.get_attr("seed"), queue.get_attr("seed2")
     if not any(seeds):
@@ -255,5 +255,5 @@ def _counted(rows: Plan) -> Plan | None:
         rows = rows.input
     stages = list(plan.walk(rows))
     ends = any(isinstance(stage, plan.Count) and stage.counter for stage in stages)
-    has_effects = plan.calls_python(rows) or plan.stores_sparse(rows)
-    return rows if ends and not has_effects and not plan.has_shared(rows) else None
+    has_effects = analysis.calls_python(rows) or analysis.stores_sparse(rows)
+    return rows if ends and not has_effects and not analysis.has_shared(rows) else None

@@ -8,12 +8,12 @@ import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan
-from tf1compat._compiler.frontend.stages import Stage
+from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function, is_pure
 
 
-def as_producer(stage: Stage, stream: plan.Plan, function: Function) -> plan.Epochs | None:
+def as_producer(stage: Enqueue, stream: plan.Plan, function: Function) -> plan.Epochs | None:
     """The stage as `Epochs`, or None if its list may differ from one epoch to the next."""
     if not (stage.many and isinstance(stream, plan.Count) and len(function.outputs) == 1):
         return None

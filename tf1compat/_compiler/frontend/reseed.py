@@ -13,8 +13,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._compiler.frontend.network import RunnerInfo
-from tf1compat._compiler.frontend.stages import Stage
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function, specs_of
 
@@ -26,7 +26,7 @@ class Reseeder:
         self._runners = runners
         self._copies: collections.Counter[Any] = collections.Counter()
 
-    def copy_for(self, stage: Stage, function: Function) -> Function:
+    def copy_for(self, stage: Enqueue, function: Function) -> Function:
         """The function, with the seeds of one more user in this stage."""
         earlier = list(
             itertools.takewhile(lambda x: not {*x.fills} & {*stage.queues}, self._runners)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf1compat import _config
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.plan import Plan
 from tf1compat.data import _grouping, _shuffling, _shuffling_format1
 
@@ -26,7 +26,7 @@ def _join_up(stage: Plan) -> Plan:
                     stage.origin, chunks, stage.size, stage.partial, least=stage.least
                 )
         case plan.Shuffle(input=plan.Unbatch(input=chunks) as rows):
-            can_chunk = shapes.are_static(rows.specs) and not plan.shows_read_ahead(rows)
+            can_chunk = shapes.are_static(rows.specs) and not analysis.shows_read_ahead(rows)
             if can_chunk and (steps := _chunks_to_shuffle(stage, chunks)):
                 mixed = plan.ShuffleChunks(stage.origin, steps, stage.sizes, stage.seeds)
                 return plan.Unbatch(stage.origin, mixed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
@@ -20,7 +20,7 @@ def pull_more(pipeline: Plan) -> Plan:
     rows = pipeline.input
     # A py_func may block, and a batch that is ready must not wait for the next. SparseTensors
     # vectorise only batch by batch.
-    if plan.shows_read_ahead(rows) or plan.stores_sparse(rows):
+    if analysis.shows_read_ahead(rows) or analysis.stores_sparse(rows):
         return pipeline
     if not (pipeline.pad or shapes.are_static(rows.specs)):
         return pipeline

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import dataclasses
 
-from tf1compat._compiler import plan, records
+from tf1compat._compiler import analysis, plan, records
+from tf1compat._compiler.backends.open_files import FEW_BYTES
 from tf1compat._compiler.frontend.network import capacity_of
-from tf1compat._compiler.open_files import FEW_BYTES
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
 
@@ -31,7 +31,11 @@ def _visit(stage: Plan, in_order: bool) -> Plan:
     if not isinstance(stage, plan.Read):
         return stage
     names, files = stage.input, stage.expected_files
-    if plan.has_shared(names) or plan.may_block(names) or (in_order and plan.may_fail(names)):
+    if (
+        analysis.has_shared(names)
+        or analysis.may_block(names)
+        or (in_order and analysis.may_fail(names))
+    ):
         return stage
     if files and not any(records.is_small(name, FEW_BYTES) for name in files):
         return stage

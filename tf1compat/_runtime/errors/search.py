@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
+from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.backends.replay import Replay
 from tf1compat._compiler.plan import Plan
 from tf1compat._runtime.errors import messages
@@ -50,7 +50,11 @@ class _Search:
                 yield from self._in_files(stage)
         tried: set[Plan] = set()
         for stage in stages:
-            if isinstance(stage, plan.Map) and stage not in tried and (chain := plan.chain(stage)):
+            if (
+                isinstance(stage, plan.Map)
+                and stage not in tried
+                and (chain := analysis.chain(stage))
+            ):
                 maps, source = chain
                 tried.update(maps)
                 replay = Replay(maps, self._type, self._executor)

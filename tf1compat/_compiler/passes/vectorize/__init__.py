@@ -11,7 +11,7 @@ from typing import NamedTuple
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
-from tf1compat._compiler import plan, shapes
+from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.passes.vectorize.tracer import ChunkTracer
 from tf1compat._compiler.plan import Plan
 from tf1compat._compiler.raw_lengths import with_raw_lengths
@@ -72,7 +72,7 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Pla
     if not head.is_identity:
         rows = dataclasses.replace(stage, input=rows, function=head)
     is_scripts = aligned and batch is not None and batch.least is None
-    if in_order and not is_scripts and plan.may_fail(rows):
+    if in_order and not is_scripts and analysis.may_fail(rows):
         return None
     # A stored SparseTensor takes the width of its chunk, which therefore has to be the batch.
     is_fixed = bool(tail.kinds & ops.SPARSE_MAPS) or (
@@ -110,7 +110,7 @@ def _lay_out(
         size = batch.size
     else:
         size = min(stage.capacity, shapes.CHUNK_BYTES // row_bytes, _CHUNK_ROWS[-1])
-        if size not in _CHUNK_ROWS or plan.shows_read_ahead(stage):
+        if size not in _CHUNK_ROWS or analysis.shows_read_ahead(stage):
             return None
     parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
     return parts and _Layout(size, aligned, *parts)

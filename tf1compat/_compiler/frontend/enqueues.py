@@ -17,7 +17,7 @@ _PLUMBING = {"NoOp", "Identity", "Const", "Equal"} | ops.SWITCHES | ops.MERGES |
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Stage:
+class Enqueue:
     """What some threads of a runner do over and over.
 
     Attributes:
@@ -66,7 +66,7 @@ def closed_queues(close: Any) -> set[tf.Operation] | None:
     return {op for op in steps if ops.kind(op) in ops.ALL_QUEUES}
 
 
-def read_runner(runner: Any) -> tuple[Stage, ...]:
+def read_runner(runner: Any) -> tuple[Enqueue, ...]:
     """One stage for each distinct enqueue op of the runner."""
     threads = collections.Counter(map(as_op, runner.enqueue_ops))
     first = next(iter(threads))
@@ -83,7 +83,7 @@ def read_runner(runner: Any) -> tuple[Stage, ...]:
     return stages
 
 
-def with_sources(stage: Stage) -> tuple[Stage, set[tf.Operation]]:
+def with_sources(stage: Enqueue) -> tuple[Enqueue, set[tf.Operation]]:
     """The stage with its sources filled in, and the ops that compute its results."""
     body = ops.ancestors([*(tensor.op for tensor in stage.results), *stage.effects], _until_source)
     sources = tuple(op for op in body if ops.kind(op) in ops.SOURCES)
@@ -103,14 +103,14 @@ def _until_source(op: tf.Operation) -> Any:
     return () if ops.kind(op) in ops.SOURCES else ops.predecessors(op)
 
 
-def _read_stage(root: tf.Operation, threads: int) -> Stage:
+def _read_stage(root: tf.Operation, threads: int) -> Enqueue:
     steps = ops.ancestors([root], lambda op: ops.predecessors(op) if _leads_to_enqueue(op) else ())
     enqueues = [op for op in steps if ops.kind(op) in ops.ENQUEUES]
     if not enqueues:
         raise Unsupported("custom-runner", f"its runner runs '{root.name}', not an enqueue", root)
     first = enqueues[0]
     conditions = _conditions(first)
-    stage = Stage(
+    stage = Enqueue(
         op=first,
         values=tuple(map(_outside_cond, first.inputs[1:])),
         queues=(ops.queue_of(first),),
@@ -149,7 +149,7 @@ def _outside_cond(tensor: tf.Tensor) -> tf.Tensor:
     return tensor
 
 
-def _as_buckets(stage: Stage, enqueues: Sequence[tf.Operation]) -> Stage:
+def _as_buckets(stage: Enqueue, enqueues: Sequence[tf.Operation]) -> Enqueue:
     """Recognises `cond(which == i, enqueue into queue i)` for each i, as bucketing builds it."""
     queues, selectors = {}, set()
     for enqueue in enqueues:
