@@ -1,12 +1,11 @@
 """The suite runs in two processes, because the layer cannot be switched off again.
 
-`pytest` runs everything but tests/tf2, under the layer. `pytest --tf2` runs tests/tf2 on plain
-TensorFlow 2.
+`pytest --tf2` runs the modules that are marked `tf2`, on plain TensorFlow 2. `pytest` runs all the
+others, under the layer.
 """
 
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -14,11 +13,13 @@ import tf1compat
 from tf1compat._diagnostics import report
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-TF2_TESTS = Path(__file__).parent / "tf2"
+TF2_MARK = "pytestmark = pytest.mark.tf2"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--tf2", action="store_true", help="run tests/tf2, without the layer")
+    parser.addoption(
+        "--tf2", action="store_true", help="run the modules marked tf2, without the layer"
+    )
 
 
 def pytest_configure(config):
@@ -29,10 +30,10 @@ def pytest_configure(config):
 
 
 def pytest_ignore_collect(collection_path, config):
-    is_tf2_test = TF2_TESTS in collection_path.parents
-    if collection_path.is_file() and is_tf2_test != config.getoption("--tf2"):
-        return True
-    return None
+    """Reads the mark from the text, because importing a module of the other kind may fail."""
+    if not collection_path.match("test_*.py"):
+        return None
+    return (TF2_MARK in collection_path.read_text("utf-8")) != config.getoption("--tf2") or None
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,8 @@ import tensorflow as tf
 from tf1compat import data
 from tf1compat.testing import assert_same_pipeline
 
+pytestmark = pytest.mark.tf2
+
 v1 = tf.compat.v1
 ROWS, BATCH = 50, 8
 # The labels say nothing about the order of the pictures, nor the order about their brightness.

@@ -8,6 +8,8 @@ import pytest
 from tests.launching import write
 from tf1compat._cli import main
 
+pytestmark = pytest.mark.tf2
+
 SCRIPT = """
     import tensorflow as tf
 

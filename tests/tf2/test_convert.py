@@ -13,6 +13,8 @@ from tf1compat._migrate.convert.convert import convert
 from tf1compat._migrate.convert.source import Refusal
 from tf1compat.testing import assert_same_pipeline
 
+pytestmark = pytest.mark.tf2
+
 
 @pytest.fixture(autouse=True)
 def _files():

@@ -10,6 +10,8 @@ from tests.files import write_bytes, write_lines, write_records
 from tf1compat import data
 from tf1compat.data import _readers
 
+pytestmark = pytest.mark.tf2
+
 Dataset = tf.data.Dataset
 v1 = tf.compat.v1
 

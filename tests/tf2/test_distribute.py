@@ -6,7 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.files import write_lines
+
+pytestmark = pytest.mark.tf2
 
 WORKER = """
 import json, tensorflow as tf, tf1compat

@@ -7,6 +7,8 @@ import tensorflow as tf
 from tests.tf2.streams import failing_at, past_errors
 from tf1compat.data import _grouping
 
+pytestmark = pytest.mark.tf2
+
 Dataset = tf.data.Dataset
 
 

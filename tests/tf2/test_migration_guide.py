@@ -7,8 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tf1compat import data
 from tf1compat._cli import main
+
+pytestmark = pytest.mark.tf2
 
 GUIDE = (Path(__file__).parents[2] / "migration_guide.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', GUIDE, re.MULTILINE | re.DOTALL)

@@ -10,6 +10,8 @@ from tests.recorded import positions
 from tests.recorded.positions import PIPELINES, TRANSFORMED, remaining
 from tf1compat import _config
 
+pytestmark = pytest.mark.tf2
+
 recorded = pytest.mark.skipif(
     not tf.__version__.startswith("2.22."), reason="TensorFlow 2.22 wrote the checkpoints"
 )

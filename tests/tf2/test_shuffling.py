@@ -11,6 +11,8 @@ from tf1compat import data
 from tf1compat.data import _shuffling
 from tf1compat.data._pool import Pool
 
+pytestmark = pytest.mark.tf2
+
 Dataset = tf.data.Dataset
 Pair = collections.namedtuple("Pair", "number extra")
 

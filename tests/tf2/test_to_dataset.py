@@ -16,6 +16,8 @@ import tf1compat
 from tests.files import example, write_lines, write_records
 from tf1compat import _config
 
+pytestmark = pytest.mark.tf2
+
 
 def rows(dataset):
     return tf.nest.map_structure(
