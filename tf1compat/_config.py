@@ -75,3 +75,10 @@ def override(**changes: Any) -> Iterator[None]:
         yield
     finally:
         _current = before
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

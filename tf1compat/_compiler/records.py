@@ -26,6 +26,8 @@ from tf1compat.data._readers import TFRECORD_FRAMING_BYTES, Reader
 # The positions that the records' keys give, and the records. There is at least one.
 Block = tuple[Iterable[int], list[bytes]]
 
+# A file of fewer bytes costs less to read than to hand over to a dataset.
+FEW_BYTES = 2**16
 _MOST_TFRECORDS = 4096
 _SMALLEST_READ = 4096
 

@@ -54,6 +54,11 @@ def kind(op: tf.Operation) -> str:
     return op.type.removesuffix("V2")
 
 
+def as_op(element: tf.Operation | tf.Tensor) -> tf.Operation:
+    """The op behind an op or a tensor; runners accept both."""
+    return element if isinstance(element, tf.Operation) else element.op
+
+
 def predecessors(op: tf.Operation) -> Iterator[tf.Operation]:
     """The ops that must run just before this one."""
     for tensor in op.inputs:
@@ -124,6 +129,12 @@ def users(resource: tf.Operation) -> list[tf.Operation]:
 def queue_of(op: tf.Operation) -> tf.Operation:
     """The queue that a queue op acts on, or that a read op takes its file names from."""
     return origin(op.inputs[1 if kind(op) in READS else 0])
+
+
+def capacity_of(queue: tf.Operation) -> int:
+    """The queue's capacity, which TF1 writes as a negative number if there is no limit."""
+    capacity = queue.get_attr("capacity")
+    return capacity if capacity >= 0 else 2**31 - 1
 
 
 def size_of(source: tf.Operation) -> tf.Tensor | None:

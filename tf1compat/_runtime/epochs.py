@@ -13,11 +13,11 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler.frontend import consumers
 from tf1compat._compiler.frontend.enqueues import Enqueue
-from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._compiler.frontend.producers import listed_names
 from tf1compat._diagnostics.log import logger
 from tf1compat._graph import ops
+from tf1compat._graph.ops import capacity_of
 from tf1compat._runtime.executor import Executor
 from tf1compat._runtime.queue import Queue
 

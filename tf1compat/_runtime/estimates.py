@@ -6,8 +6,8 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan
 from tf1compat._compiler.frontend import consumers
-from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._graph import ops
+from tf1compat._graph.ops import capacity_of
 from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.state import State

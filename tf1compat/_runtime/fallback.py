@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._diagnostics.reasons import location_of
 from tf1compat._graph import ops
+from tf1compat._graph.ops import capacity_of
 from tf1compat._runtime.buffer import Chunk
 from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.state import BUFFERED_STATES, Event, State

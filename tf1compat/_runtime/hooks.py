@@ -11,9 +11,9 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
 from tf1compat._compiler.backends.session import stock_entry
-from tf1compat._compiler.frontend.enqueues import as_op
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.reasons import Reason
+from tf1compat._graph.ops import as_op
 from tf1compat._runtime import shutdown
 from tf1compat._runtime.engine import GraphState
 from tf1compat._runtime.run import RunHandler

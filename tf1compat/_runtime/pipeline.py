@@ -12,10 +12,10 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler import analysis
 from tf1compat._compiler.backends.delivery import Delivery
 from tf1compat._compiler.backends.session import Compilation
-from tf1compat._compiler.frontend.enqueues import as_op
-from tf1compat._compiler.frontend.network import RunnerInfo, capacity_of
+from tf1compat._compiler.frontend.network import RunnerInfo
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.reasons import Reason
+from tf1compat._graph.ops import as_op, capacity_of
 from tf1compat._runtime import shutdown
 from tf1compat._runtime.buffer import RowBuffer
 from tf1compat._runtime.epochs import EpochCounters

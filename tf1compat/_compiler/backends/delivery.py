@@ -9,9 +9,9 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.frontend.consumers import dequeue_sizes
-from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function
+from tf1compat._graph.ops import capacity_of
 
 
 @dataclasses.dataclass(frozen=True)

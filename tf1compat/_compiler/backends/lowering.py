@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -30,13 +29,6 @@ from tf1compat.data._producers import FOREVER
 Dataset: TypeAlias = tf.data.Dataset
 
 _QUICK_FILL_BYTES = 2**24
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class Lowering:

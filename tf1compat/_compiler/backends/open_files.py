@@ -11,14 +11,13 @@ from collections.abc import Iterable, Iterator
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan, records
-from tf1compat._compiler.records import Block
+from tf1compat._compiler.records import FEW_BYTES, Block
 
 # The keys if they are wanted, and the records.
 Columns = list[list[bytes]]
 
-# A block below both limits costs less to read than to hand over, so further files join it.
+# A block below this and `FEW_BYTES` costs less to read than to hand over, so more files join it.
 _FEW_RECORDS = 256
-FEW_BYTES = 2**16
 
 
 class Step(enum.IntEnum):

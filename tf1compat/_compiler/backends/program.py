@@ -19,8 +19,9 @@ from tf1compat._compiler.backends.guards import (
     Variables,
     watch_for_errors,
 )
-from tf1compat._compiler.backends.lowering import Dataset, Lowering, cores
+from tf1compat._compiler.backends.lowering import Dataset, Lowering
 from tf1compat._compiler.plan import Plan
+from tf1compat._config import cores
 from tf1compat._graph import ops
 from tf1compat._tf import datasets
 from tf1compat._tf.hidden_ops import hidden_ops

@@ -53,14 +53,9 @@ class Enqueue:
         return (*self.values, *bucket, *(predicate for predicate, _ in self.conditions))
 
 
-def as_op(element: Any) -> tf.Operation:
-    """The op behind an op or a tensor; runners accept both."""
-    return element if isinstance(element, tf.Operation) else element.op
-
-
 def closed_queues(close: Any) -> set[tf.Operation] | None:
     """The queues that a close op or a group of them closes; None if it does anything else."""
-    steps = ops.ancestors([as_op(close)])
+    steps = ops.ancestors([ops.as_op(close)])
     if any(ops.kind(op) not in {"NoOp", "QueueClose"} | ops.ALL_QUEUES for op in steps):
         return None
     return {op for op in steps if ops.kind(op) in ops.ALL_QUEUES}
@@ -68,7 +63,7 @@ def closed_queues(close: Any) -> set[tf.Operation] | None:
 
 def read_runner(runner: Any) -> tuple[Enqueue, ...]:
     """One stage for each distinct enqueue op of the runner."""
-    threads = collections.Counter(map(as_op, runner.enqueue_ops))
+    threads = collections.Counter(map(ops.as_op, runner.enqueue_ops))
     first = next(iter(threads))
     if type(runner) is not tf.compat.v1.train.QueueRunner:
         raise Unsupported("custom-runner", f"its runner is a {type(runner).__name__}", first)

@@ -10,7 +10,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler.frontend.consumers import reads_names
-from tf1compat._compiler.frontend.enqueues import Enqueue, as_op, read_runner
+from tf1compat._compiler.frontend.enqueues import Enqueue, read_runner
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
 
@@ -33,10 +33,10 @@ class RunnerInfo:
     @classmethod
     def of(cls, runner: Any) -> RunnerInfo:
         """Follows the runner's enqueue ops, whatever they do."""
-        steps = ops.ancestors(map(as_op, runner.enqueue_ops))
+        steps = ops.ancestors(map(ops.as_op, runner.enqueue_ops))
         fills = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.ENQUEUES]
         drains = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.DEQUEUES | ops.READS]
-        own = as_op(getattr(runner.queue, "queue_ref", runner.queue))
+        own = ops.as_op(getattr(runner.queue, "queue_ref", runner.queue))
         seeded = frozenset(op.name for op in steps if ops.is_seeded(op))
         return cls(
             runner, tuple(dict.fromkeys(fills or [own])), tuple(dict.fromkeys(drains)), seeded
@@ -131,7 +131,7 @@ def _check_queue(queue: tf.Operation, runner: RunnerInfo, feeders: int) -> None:
     if {tf.resource, tf.variant} & set(queue.get_attr("component_types")):
         raise Unsupported("unsupported-queue", "it holds handles", queue)
     least = queue.get_attr("min_after_dequeue") if ops.kind(queue) == "RandomShuffleQueue" else 0
-    if not 0 <= least < capacity_of(queue):
+    if not 0 <= least < ops.capacity_of(queue):
         raise Unsupported("unsupported-queue", "its capacity leaves no room for a row", queue)
     if feeders > 1:
         raise Unsupported("several-runners", f"{feeders} runners fill it", queue)
@@ -141,14 +141,8 @@ def _check_queue(queue: tf.Operation, runner: RunnerInfo, feeders: int) -> None:
             raise Unsupported("shared-queue", f"it is shared as '{name.decode()}'", queue)
     enqueues = {op for op in ops.users(queue) if ops.kind(op) in ops.ENQUEUES}
     if len(enqueues) > 1:
-        for op in enqueues - set(ops.ancestors(map(as_op, runner.queue_runner.enqueue_ops))):
+        for op in enqueues - set(ops.ancestors(map(ops.as_op, runner.queue_runner.enqueue_ops))):
             raise Unsupported("python-fed-queue", f"the script fills it too, by '{op.name}'", op)
-
-
-def capacity_of(queue: tf.Operation) -> int:
-    """The queue's capacity, which TF1 writes as a negative number if there is no limit."""
-    capacity = queue.get_attr("capacity")
-    return capacity if capacity >= 0 else 2**31 - 1
 
 
 def _check_reader(reader: tf.Operation) -> None:
@@ -170,6 +164,6 @@ def _only_summarised(size: tf.Operation) -> bool:
 
 def runner_closers(runner: Any) -> dict[tf.Operation, bool]:
     """The close ops that the runner itself runs, each with whether it cancels."""
-    steps = ops.ancestors(map(as_op, (runner.close_op, runner.cancel_op)))
+    steps = ops.ancestors(map(ops.as_op, (runner.close_op, runner.cancel_op)))
     closes = [op for op in steps if ops.kind(op) == "QueueClose"]
     return {op: op.get_attr("cancel_pending_enqueues") for op in closes}

@@ -13,7 +13,7 @@ from tf1compat._compiler.frontend import consumers
 from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._compiler.frontend.lift import check_enqueued, lift
 from tf1compat._compiler.frontend.merge_branches import merge_branches
-from tf1compat._compiler.frontend.network import Network, RunnerInfo, capacity_of
+from tf1compat._compiler.frontend.network import Network, RunnerInfo
 from tf1compat._compiler.frontend.producers import as_producer, listed_names
 from tf1compat._compiler.frontend.readers import reader_for, typical_record_bytes
 from tf1compat._compiler.frontend.reseed import Reseeder
@@ -124,7 +124,7 @@ class Planner:
             return producer
         if function.is_identity:
             return stream
-        capacity = capacity_of(stage.queues[0]) if stage.queues else 1
+        capacity = ops.capacity_of(stage.queues[0]) if stage.queues else 1
         return plan.Map(stage.op, stream, simplify(function), stage.threads, capacity)
 
     def _source(self, source: tf.Operation) -> Plan:
@@ -141,7 +141,7 @@ class Planner:
             return self._read(source, self.queue(queue))
         rows = self._all_rows(queue)
         if _is_worth_a_thread(rows):
-            rows = plan.Prefetch(queue, rows, min(capacity_of(queue), _MOST_PREFETCHED))
+            rows = plan.Prefetch(queue, rows, min(ops.capacity_of(queue), _MOST_PREFETCHED))
         if amount := consumers.dequeue_size(source):
             rows = plan.Batch(source, rows, amount.size, amount.partial, amount.pad)
         return self._competing_for(queue, rows)
@@ -237,7 +237,7 @@ def _is_worth_a_thread(rows: Plan) -> bool:
 
 
 def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
-    minimum, capacity = queue.get_attr("min_after_dequeue"), capacity_of(queue)
+    minimum, capacity = queue.get_attr("min_after_dequeue"), ops.capacity_of(queue)
     batch = max(consumers.dequeue_sizes(queue), default=1)
     is_format1 = _config.current().position_format == 1
     pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1 else capacity

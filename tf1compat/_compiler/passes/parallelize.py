@@ -11,8 +11,8 @@ import dataclasses
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan
-from tf1compat._compiler.backends.lowering import cores
 from tf1compat._compiler.plan import Plan
+from tf1compat._config import cores
 from tf1compat._graph import ops
 from tf1compat._graph.function import MOST_OPS, Function
 from tf1compat._graph.splitting import Splitter

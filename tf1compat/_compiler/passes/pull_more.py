@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 
 from tf1compat._compiler import analysis, plan, shapes
-from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
 
@@ -25,7 +24,7 @@ def pull_more(pipeline: Plan) -> Plan:
     if not (pipeline.pad or shapes.are_static(rows.specs)):
         return pipeline
     most = min(
-        capacity_of(pipeline.origin) // 2,
+        ops.capacity_of(pipeline.origin) // 2,
         _CHUNK_BYTES // shapes.guess_bytes(rows.specs),
         _CHUNK_ROWS,
     )

@@ -9,8 +9,6 @@ from __future__ import annotations
 import dataclasses
 
 from tf1compat._compiler import analysis, plan, records
-from tf1compat._compiler.backends.open_files import FEW_BYTES
-from tf1compat._compiler.frontend.network import capacity_of
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
 
@@ -37,8 +35,8 @@ def _visit(stage: Plan, in_order: bool) -> Plan:
         or (in_order and analysis.may_fail(names))
     ):
         return stage
-    if files and not any(records.is_small(name, FEW_BYTES) for name in files):
+    if files and not any(records.is_small(name, records.FEW_BYTES) for name in files):
         return stage
     # TF1 made as many names ahead as their queue holds.
-    most = min(_MOST_NAMES, capacity_of(ops.queue_of(stage.origin)))
+    most = min(_MOST_NAMES, ops.capacity_of(ops.queue_of(stage.origin)))
     return dataclasses.replace(stage, names_at_once=most) if most > 1 else stage
