@@ -18,7 +18,7 @@ TF2_MARK = "pytestmark = pytest.mark.tf2"
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--tf2", action="store_true", help="run the modules marked tf2, without the layer"
+        "--tf2", action="store_true", help="run the modules marked tf2"
     )
 
 

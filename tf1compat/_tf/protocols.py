@@ -1,0 +1,36 @@
+"""What the layer uses of TensorFlow's Sessions, runners and Coordinators, which have no stubs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import tensorflow.compat.v2 as tf
+
+
+class Session(Protocol):
+    """A `Session` or an `InteractiveSession`."""
+
+    graph: tf.Graph
+    sess_str: bytes
+
+    def run(self, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any) -> Any: ...
+    def list_devices(self) -> Sequence[Any]: ...
+    def close(self) -> None: ...
+
+
+class Runner(Protocol):
+    """A `QueueRunner`. One that came from a meta graph has the queue's op as its `queue`."""
+
+    queue: tf.queue.QueueBase | tf.Operation
+    enqueue_ops: Sequence[tf.Operation | tf.Tensor]
+    close_op: tf.Operation
+    cancel_op: tf.Operation
+    queue_closed_exception_types: tuple[type[Exception], ...]
+
+
+class Coordinator(Protocol):
+    """A `tf.train.Coordinator`."""
+
+    def should_stop(self) -> bool: ...
+    def wait_for_stop(self, timeout: float | None = None) -> bool: ...
