@@ -14,7 +14,7 @@ from tests.parity.outcomes import drain
 from tests.parity.pipelines import indices
 from tf1compat import _cli
 from tf1compat._cli import render
-from tf1compat._diagnostics import report
+from tf1compat._cli.json_report import as_json
 
 SCRIPT = """
 import time
@@ -99,7 +99,7 @@ def test_a_bad_option_gets_one_line(options, message, capsys):
 
 def report_with(text):
     drain(tf.train.shuffle_batch([indices(4) * 2], 2, 8, 4))
-    written = report.as_json()
+    written = as_json()
     written["pipelines"][0]["location"] = text
     return written | {"shims": [{"name": "numpy.int", "replacement": "int"}]}
 

@@ -10,13 +10,13 @@ from tests import launching
 
 PIPELINE = """
 import tensorflow as tf
-from tf1compat._diagnostics import report
+from tf1compat._cli.json_report import as_json
 
 def first_batch():
     batch = tf.train.batch([tf.train.range_input_producer(4, shuffle=False).dequeue()], 2)
     with tf.Session() as session:
         tf.train.start_queue_runners(session)
-        return session.run(batch).tolist(), report.as_json()["pipelines"][0]["engine"]
+        return session.run(batch).tolist(), as_json()["pipelines"][0]["engine"]
 """
 
 
@@ -66,7 +66,7 @@ def test_without_a_private_hook_pipelines_stay_on_stock_queues_and_say_so():
     code = (
         "import json, tf1compat; from tensorflow.python.data.ops import map_op;"
         "del map_op._ParallelMapDataset; tf1compat.install(); import pipeline;"
-        "print(json.dumps([pipeline.first_batch(), pipeline.report.as_json()]))"
+        "print(json.dumps([pipeline.first_batch(), pipeline.as_json()]))"
     )
     outcome, report = json.loads(python("-c", code))
     assert outcome == [[0, 1], "queues"]

@@ -12,6 +12,7 @@ from typing import TextIO
 
 from tf1compat import _launcher
 from tf1compat._cli import run
+from tf1compat._cli.json_report import as_json
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.errors import StopScript
 from tf1compat._install import install
@@ -43,7 +44,7 @@ def main(arguments: argparse.Namespace) -> int:
         code = program.run()
     if code and not report.pipelines():
         return code
-    contents = report.as_json()
+    contents = as_json()
     if arguments.format == "json":
         print(json.dumps(contents, indent=2), file=out)
     elif arguments.format == "mermaid":

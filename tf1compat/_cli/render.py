@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import re
-from typing import Any, TextIO
+from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
-Json = dict[str, Any]
+from tf1compat._cli.json_report import Json
 
 _ENGINES = {"data": "tf.data", "pump": "tf.data into a real queue", "queues": "stock queue runners"}
 

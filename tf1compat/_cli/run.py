@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from tf1compat import _config, _launcher
+from tf1compat._cli.json_report import as_json
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.errors import UsageError
 from tf1compat._diagnostics.log import logger, set_verbose
@@ -99,7 +100,7 @@ def _writable(name: str) -> Path:
 
 def _write_report(path: Path, process: int) -> None:
     if os.getpid() == process:
-        path.write_text(json.dumps(report.as_json(), indent=2) + "\n", encoding="utf-8")
+        path.write_text(json.dumps(as_json(), indent=2) + "\n", encoding="utf-8")
 
 
 def _show_profile(start: float) -> None:

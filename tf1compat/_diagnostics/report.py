@@ -1,4 +1,4 @@
-"""What became of each pipeline in this process: the lines on stderr, and the JSON report."""
+"""What became of each pipeline in this process, and the lines about it on stderr."""
 
 from __future__ import annotations
 
@@ -9,9 +9,6 @@ from tf1compat import _config
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.log import forget_warnings, warn_once
 from tf1compat._diagnostics.reasons import Reason
-
-# Raised when a field is removed or changes its meaning. Added fields leave it alone.
-FORMAT_VERSION = 1
 
 
 @dataclasses.dataclass
@@ -37,7 +34,6 @@ class Pipeline:
 
 
 _pipelines: dict[tuple[str, str, str, Reason | None], Pipeline] = {}
-say = warn_once
 
 
 def record(pipeline: Pipeline) -> Pipeline:
@@ -88,23 +84,3 @@ def clear() -> None:
     """Forgets the pipelines, and what has been said about them."""
     _pipelines.clear()
     forget_warnings()
-
-
-def as_json() -> dict[str, Any]:
-    """The report, in the format that docs/commands.md describes."""
-    from tf1compat import shims
-
-    return {
-        "version": FORMAT_VERSION,
-        "pipelines": [_entry(pipeline) for pipeline in pipelines()],
-        "shims": [{"name": use.name, "replacement": use.replacement} for use in shims.used()],
-    }
-
-
-def _entry(pipeline: Pipeline) -> dict[str, Any]:
-    entry = dataclasses.asdict(pipeline)
-    del entry["waited"]
-    entry["passes"] = list(pipeline.passes)
-    if pipeline.reason:
-        entry["reason"]["remedy"] = pipeline.reason.remedy
-    return entry
