@@ -35,7 +35,9 @@ setup(
         "wrapt",
         "zombie-imp; python_version >= '3.12'",
     ],
-    extras_require={"test": ["pytest", "hypothesis", "ipython", "matplotlib", "scipy"]},
+    extras_require={
+        "test": ["pytest", "pytest-xdist", "hypothesis", "ipython", "matplotlib", "scipy"]
+    },
     entry_points={
         "console_scripts": ["tf1compat = tf1compat._cli:main"],
         "pytest11": ["tf1compat = tf1compat._pytest_plugin"],

@@ -17,9 +17,7 @@ TF2_MARK = "pytestmark = pytest.mark.tf2"
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--tf2", action="store_true", help="run the modules marked tf2"
-    )
+    parser.addoption("--tf2", action="store_true", help="run the modules marked tf2")
 
 
 def pytest_configure(config):

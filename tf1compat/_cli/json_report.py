@@ -24,7 +24,7 @@ def as_json() -> Json:
     }
 
 
-def _entry(pipeline: report.Pipeline) -> Json:
+def _entry(pipeline: report.Entry) -> Json:
     entry = dataclasses.asdict(pipeline)
     del entry["waited"]
     entry["passes"] = list(pipeline.passes)

@@ -1,5 +1,5 @@
-"""From a graph's queue network to datasets: read, lift, optimise, lower.
+"""Compiles a network of queue runners into datasets. `driver.compile` is the entry point.
 
-`stages` and `network` read the graph, `lift` makes functions of its preprocessing, `planner` joins
-them into a `plan`, `passes` make that faster, and `lower` builds its dataset.
+`frontend` reads the graph and makes a `plan` of each queue, `passes` make a plan faster, and
+`backends` build what their callers run. `analysis`, `shapes` and `records` serve all three.
 """

@@ -12,7 +12,7 @@ from tf1compat._diagnostics.reasons import Reason
 
 
 @dataclasses.dataclass
-class Pipeline:
+class Entry:
     """One queue that the script takes rows from, with all that feeds it.
 
     Attributes:
@@ -33,10 +33,10 @@ class Pipeline:
     waited: float = 0.0
 
 
-_pipelines: dict[tuple[str, str, str, Reason | None], Pipeline] = {}
+_pipelines: dict[tuple[str, str, str, Reason | None], Entry] = {}
 
 
-def record(pipeline: Pipeline) -> Pipeline:
+def record(pipeline: Entry) -> Entry:
     """Adds a pipeline, and returns its entry, which Sessions that run the same code share.
 
     Raises:
@@ -52,13 +52,13 @@ def record(pipeline: Pipeline) -> Pipeline:
     return entry
 
 
-def replace(entry: Pipeline, **changes: Any) -> Pipeline:
+def replace(entry: Entry, **changes: Any) -> Entry:
     """Records that a running pipeline has changed its engine."""
     _pipelines.pop((entry.queue, entry.location, entry.engine, entry.reason), None)
     return record(dataclasses.replace(entry, **changes))
 
 
-def _announce(pipeline: Pipeline, reason: Reason) -> None:
+def _announce(pipeline: Entry, reason: Reason) -> None:
     subject = f"{reason.location}: queue '{pipeline.queue}'"
     ending = f"{reason.remedy} [{reason.id}]"
     if _config.current().strict:
@@ -70,7 +70,7 @@ def _announce(pipeline: Pipeline, reason: Reason) -> None:
     warn_once(f"{subject} {state} because {reason.cause}. {reason.effect} {ending}")
 
 
-def pipelines() -> list[Pipeline]:
+def pipelines() -> list[Entry]:
     """The pipelines so far, oldest first."""
     return list(_pipelines.values())
 

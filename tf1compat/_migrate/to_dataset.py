@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _config
-from tf1compat._compiler import analysis, passes
-from tf1compat._compiler.backends.eager import agreed_seed, is_self_contained, lower_eagerly
+from tf1compat._compiler import driver
+from tf1compat._compiler.backends.eager import EagerBackend, EagerPipeline, agreed_seed
 from tf1compat._compiler.frontend.enqueues import Enqueue, with_sources
 from tf1compat._compiler.frontend.network import Network, RunnerInfo
 from tf1compat._compiler.frontend.planner import Planner
-from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
@@ -27,7 +25,7 @@ _BATCHES_AHEAD = 2
 def dataset_of(
     input_fn: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tf.data.Dataset:
-    """See `tf1compat.to_dataset`."""
+    """Calls the function in a graph of its own, and compiles what it returns."""
     if not callable(input_fn):
         raise TypeError(
             f"input_fn must be a function, not {type(input_fn).__name__}: pass it uncalled, "
@@ -42,9 +40,9 @@ def dataset_of(
 
     def build() -> tf.data.Dataset:
         with tf1_graph(input_fn, graph):
-            pipeline = _plan(tensors, graph)
-        batches = marked(_restructure(lower_eagerly(pipeline, graph, seed), structure))
-        dataset = batches.prefetch(_BATCHES_AHEAD).with_options(_options(pipeline))
+            pipeline = _compile(tensors, graph)
+        batches = marked(_restructure(pipeline.dataset(seed), structure))
+        dataset = batches.prefetch(_BATCHES_AHEAD).with_options(pipeline.options())
         dataset._tf1_graph = graph  # It keeps the py_funcs alive.
         return dataset
 
@@ -74,7 +72,7 @@ def _as_structure(value: Any) -> Any:
     return tf.convert_to_tensor(value)
 
 
-def _plan(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> Plan:
+def _compile(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> EagerPipeline:
     if not tensors:
         raise TypeError("input_fn must return the tensors of a batch, but it returned none.")
     if any(tensor.graph is not graph for tensor in tensors):
@@ -90,8 +88,7 @@ def _plan(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> Plan:
     network = Network([runner for runner in runners if runner in needed])
     for queue in queues:
         network.check_input(queue)
-    pipeline = Planner(network, final).rows_of(final)
-    return passes.optimize(pipeline)[0] if _config.current().optimize else pipeline
+    return driver.compile(Planner(network, final), EagerBackend(final))
 
 
 def _restructure(flat: tf.data.Dataset, structure: Any) -> tf.data.Dataset:
@@ -105,21 +102,10 @@ def _restructure(flat: tf.data.Dataset, structure: Any) -> tf.data.Dataset:
     return datasets.map_dataset(flat, pack)
 
 
-def _like(leaf: Any, components: Any) -> Any:
+def _like(leaf: Any, components: Iterator[tf.Tensor]) -> Any:
     if leaf is None:
         return None
     if not isinstance(leaf, tf.SparseTensor):
         return tf.ensure_shape(next(components), leaf.shape)
     parts = leaf.indices, leaf.values, leaf.dense_shape
     return tf.SparseTensor(*(_like(part, components) for part in parts))
-
-
-def _options(pipeline: Plan) -> tf.data.Options:
-    options = tf.data.Options()
-    # Sharding by file would go wrong behind a shuffle of the names.
-    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-    # A random op's state may be lost in a checkpoint, but never the position in the input.
-    policy = tf.data.experimental.ExternalStatePolicy
-    can_resume = is_self_contained(pipeline) and not analysis.has_python_source(pipeline)
-    options.experimental_external_state_policy = policy.IGNORE if can_resume else policy.FAIL
-    return options

@@ -1,5 +1,10 @@
-"""Serves compiled pipelines to `Session.run`.
+"""Serves compiled pipelines to `Session.run`. `hooks.install` is the entry point.
 
-`hooks` routes calls to `serving`, which finds their `needs` and lets `stand_ins` take rows from
-`queues` and `readers`. Behind each queue is a `stream`, which a `host` fills from a `program`.
+When a runner starts, `session` asks `engine` whether its network runs on tf.data. If it does, the
+runner's thread works in `pipeline`: it pulls chunks from a `source`, and puts them in a `queue`.
+`Session.run` goes to `run`, which finds the call's dequeue ops with `fetches`, and has `queue_ops`
+take their rows from that queue. `state` lists what may happen to a queue, and `fallback` hands one
+over to TensorFlow's own.
+
+Locks are taken in this order: a served reader's, the Session's, an executor's, the graph's.
 """

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import enum
-import threading
+import socket
 from collections.abc import Callable
-from typing import Any
+from urllib.parse import urlsplit
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
-from tf1compat._compiler.backends.session import Compilation, Target, stock_entry
-from tf1compat._compiler.frontend.network import Network, RunnerInfo
+from tf1compat._compiler.backends.session import Compilation, Target
+from tf1compat._compiler.describe import describe
+from tf1compat._compiler.frontend.network import Network
 from tf1compat._diagnostics import report
+from tf1compat._diagnostics.log import logger
 from tf1compat._diagnostics.reasons import Reason, Unsupported, location_of
 from tf1compat._graph import ops
-from tf1compat._runtime.fetches import QueueUses
-from tf1compat._runtime.service import check_dispatcher
+from tf1compat._runtime.graph_state import CompiledNetwork, GraphState
 from tf1compat._tf import session_config, sessions
-from tf1compat._tf.hidden_ops import hidden_ops
+from tf1compat._tf.protocols import Session
+
+_CONNECT_SECONDS = 10
 
 
 class Use(enum.Enum):
@@ -29,57 +32,7 @@ class Use(enum.Enum):
     IN_A_DATASET = enum.auto()
 
 
-class GraphState:
-    """What the layer keeps about a graph. It lives on the graph, and so no longer than it.
-
-    Attributes:
-        runners: Every runner that was made for it, in a collection or not.
-        needs: By the fetches, targets and feeds of a call.
-    """
-
-    def __init__(self) -> None:
-        self.queue_runners: list[Any] = []
-        self.uses: dict[Any, QueueUses] = {}
-        self._lock = threading.Lock()
-        self._runners: dict[Any, RunnerInfo] = {}
-        self._compilations: dict[Any, Compilation] = {}
-
-    @classmethod
-    def of(cls, graph: tf.Graph) -> GraphState:
-        """The graph's notes, which start empty."""
-        if not hasattr(graph, "_tf1compat"):
-            graph._tf1compat = cls()
-            hidden_ops(graph)
-        return graph._tf1compat
-
-    @property
-    def runners(self) -> list[RunnerInfo]:
-        """The links of all the runners."""
-        return [self.info_for(queue_runner) for queue_runner in self.queue_runners]
-
-    def info_for(self, queue_runner: Any) -> RunnerInfo:
-        """The link of a runner, which may be older than the layer's installation."""
-        with self._lock:
-            if queue_runner not in self._runners:
-                self._runners[queue_runner] = RunnerInfo.of(queue_runner)
-                if queue_runner not in self.queue_runners:
-                    self.queue_runners.append(queue_runner)
-            return self._runners[queue_runner]
-
-    def compile(self, network: Network, target: Target) -> Compilation:
-        """Compiles the network, unless nothing has changed since an earlier Session did."""
-        settings = _config.current()
-        users = [op for queue in network.feeders for op in ops.users(queue)]
-        readers = [ops.origin(op.inputs[0]) for op in users if ops.kind(op) in ops.READS]
-        users += [op for reader in readers for op in ops.users(reader)]
-        used_keys = sum(len(op.outputs[0].consumers()) for op in users if ops.kind(op) in ops.READS)
-        key = network.runners, frozenset(users), used_keys, settings, target
-        if key not in self._compilations:
-            self._compilations[key] = Compilation(network, self.runners, settings, target)
-        return self._compilations[key]
-
-
-def session_obstacle(session: Any) -> tuple[str, str] | None:
+def session_obstacle(session: Session) -> tuple[str, str] | None:
     """The identifier and cause of what keeps all of a Session's queues real, if anything does."""
     if session.sess_str:
         return "remote-session", "the Session runs on a server"
@@ -89,39 +42,70 @@ def session_obstacle(session: Any) -> tuple[str, str] | None:
 
 
 def choose_engine(
-    network: Network, session: Any, use_of: Callable[[tf.Operation], Use | None]
-) -> Compilation | None:
-    """The compiled network, or None after reporting why it stays on stock runners.
+    network: Network, session: Session, use_of: Callable[[tf.Operation], Use | None]
+) -> CompiledNetwork | None:
+    """Compiles a network, or reports why it stays on stock runners.
 
     Args:
         network: Runners of which none has started in this Session.
         session: The Session.
-        use_of: Tells how it has used a queue already, if at all.
+        use_of: Tells how the Session has used a queue already, if at all.
+
+    Returns:
+        The compiled network, or None for stock runners.
     """
-    reason, first = None, network.runners[0].fills[0]
-    settings = _config.current()
+    reason, first, settings = None, network.runners[0].fills[0], _config.current()
+    names = ", ".join(f"'{ops.display_name(queue)}'" for queue in network.feeders)
+    logger.debug("choosing one engine for the connected queues %s", names)
     if settings.service and not settings.explain:
-        check_dispatcher(settings.service)
+        _check_dispatcher(settings.service)
     if settings.engine == "data":
         try:
             if obstacle := session_obstacle(session):
                 raise Unsupported(*obstacle, first)
             _check_unused(network, use_of)
-            session_config.prepare_tracing(sessions.session_config(session))
-            has_accelerator = any(d.device_type != "CPU" for d in session.list_devices())
-            threads = sessions.session_config(session).inter_op_parallelism_threads
-            target = Target(has_accelerator, threads if threads > 0 else None)
-            return GraphState.of(session.graph).compile(network, target)
+            return _compile(network, session)
         except Unsupported as error:
             reason = error.reason
         except Exception as error:
+            logger.debug("the compiler failed", exc_info=True)
             summary = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
             reason = Reason("compiler-error", f"compiling raised {summary}", location_of(first))
     for queue in network.outputs or [first]:
-        entry = stock_entry(queue)
-        entry.reason = reason
-        report.record(entry)
+        report_stock(queue, reason)
     return None
+
+
+def report_stock(queue: tf.Operation, reason: Reason | None) -> None:
+    """Reports that an output queue stays on stock runners."""
+    report.record(report.Entry(ops.display_name(queue), location_of(queue), "queues", reason))
+
+
+def report_compiled(queue: tf.Operation, compilation: Compilation) -> report.Entry:
+    """Reports that an output queue runs on tf.data, and returns its entry."""
+    output, delivery = compilation.outputs[queue], compilation.deliveries[queue]
+    entry = report.Entry(ops.display_name(queue), location_of(queue), "data", None, output.passes)
+    entry.plan = describe(output.plan, delivery.shuffles_in_buffer)
+    entry.stays_local = delivery.stays_local
+    return report.record(entry)
+
+
+def _compile(network: Network, session: Session) -> CompiledNetwork:
+    config = sessions.session_config(session)
+    session_config.prepare_tracing(config)
+    has_accelerator = any(device.device_type != "CPU" for device in session.list_devices())
+    target = Target(has_accelerator, max(config.inter_op_parallelism_threads, 0) or None)
+    return GraphState.of(session.graph).compile(network, target)
+
+
+def _check_dispatcher(service: str) -> None:
+    """Raises UnavailableError unless something listens there; tf.data would retry in silence."""
+    url = urlsplit(service)
+    try:
+        socket.create_connection((url.hostname or "", url.port or 0), _CONNECT_SECONDS).close()
+    except (OSError, ValueError) as error:
+        message = f"No tf.data service dispatcher answers at {service} ({error}). Start it first."
+        raise tf.errors.UnavailableError(None, None, message) from None
 
 
 def _check_unused(network: Network, use_of: Callable[[tf.Operation], Use | None]) -> None:

@@ -29,7 +29,9 @@ class EpochCounters:
         self, planner: Planner, executor: Executor, outputs: Mapping[tf.Operation, Queue]
     ) -> None:
         self._planner, self._executor, self._outputs = planner, executor, outputs
-        self._stages = list(dict.fromkeys(s for group in planner.enqueues.values() for s in group))
+        self._enqueues = list(
+            dict.fromkeys(s for group in planner.enqueues.values() for s in group)
+        )
         self._counted: dict[tf.Operation, int] = {}
 
     def update(self, variable: tf.Operation) -> Callable[[], None]:
@@ -38,11 +40,11 @@ class EpochCounters:
         Returns:
             A function to call after the script has assigned to the variable.
         """
-        users = [(s, op) for s in self._stages for op in s.sources if op.inputs[0].op is variable]
+        users = [(s, op) for s in self._enqueues for op in s.sources if op.inputs[0].op is variable]
         if not (users and self._executor.has_started):
             return lambda: None
-        stage, counter = users[0]
-        attempts, total = self._attempts(stage, counter), self._executor.total_runs(counter)
+        enqueue, counter = users[0]
+        attempts, total = self._attempts(enqueue, counter), self._executor.total_runs(counter)
         done = self._counted.get(counter, 0)
         self._counted[counter] = max(done, min(attempts, total))
         self._executor.count_up(counter, self._counted[counter] - done)
@@ -58,46 +60,46 @@ class EpochCounters:
 
     def end_producers(self, queues: set[tf.Operation]) -> None:
         """Ends the producers of these queues after the epochs that TF1's would have begun."""
-        for stage in self._stages if self._executor.has_started else ():
-            counts = [op for op in stage.sources if ops.kind(op) in ops.COUNTERS]
-            for count in counts if stage.sources else [stage.op]:
-                if queues & {*stage.queues} and count in self._executor.program.counts:
-                    total = min(self._attempts(stage, count), self._executor.total_runs(count))
+        for enqueue in self._enqueues if self._executor.has_started else ():
+            counts = [op for op in enqueue.sources if ops.kind(op) in ops.COUNTERS]
+            for count in counts if enqueue.sources else [enqueue.op]:
+                if queues & {*enqueue.queues} and count in self._executor.program.counts:
+                    total = min(self._attempts(enqueue, count), self._executor.total_runs(count))
                     self._executor.set_total_runs(count, total)
 
-    def _attempts(self, stage: Enqueue, count: tf.Operation) -> int:
-        """How often TF1 would have run the stage by now, or failing that, how often we have."""
-        attempts = self._enqueues(stage) if stage.many else None
+    def _attempts(self, enqueue: Enqueue, count: tf.Operation) -> int:
+        """How often TF1 would have run the enqueue by now, or failing that, the dataset's count."""
+        attempts = self._runs_to_fill(enqueue) if enqueue.many else None
         return self._executor.runs(count) if attempts is None else attempts
 
-    def _enqueues(self, stage: Enqueue) -> int | None:
-        """The enqueues that fill the stage's queue, and one more for each thread, which waits."""
-        queue = stage.queues[0]
-        taken, rows = self._taken(queue), self._rows_per_enqueue(stage)
-        if taken is None or not rows or stage.selects:
+    def _runs_to_fill(self, enqueue: Enqueue) -> int | None:
+        """The runs that fill the enqueue's queue, and one more for each waiting thread."""
+        queue = enqueue.queues[0]
+        taken, rows = self._taken(queue), self._rows_per_enqueue(enqueue)
+        if taken is None or not rows or enqueue.selects:
             return None
         branches = len(self._planner.enqueues[queue])
-        return (taken + capacity_of(queue)) // (rows * branches) + stage.threads
+        return (taken + capacity_of(queue)) // (rows * branches) + enqueue.threads
 
-    def _rows_per_enqueue(self, stage: Enqueue) -> int | None:
-        if not stage.many:
+    def _rows_per_enqueue(self, enqueue: Enqueue) -> int | None:
+        if not enqueue.many:
             return 1
-        shape = stage.values[0].shape
+        shape = enqueue.values[0].shape
         known = shape.as_list()[0] if shape.rank else None
-        return known or len(listed_names(self._planner.queue(stage.queues[0])))
+        return known or len(listed_names(self._planner.queue(enqueue.queues[0])))
 
     def _taken(self, queue: tf.Operation) -> int | None:
         """How many rows would have left the queue."""
         if output := self._outputs.get(queue):
             return output.received - output.buffer.rows
         total = 0
-        for stage in self._stages:
-            for op in {*stage.sources} & consumers.consumers_of(queue):
+        for enqueue in self._enqueues:
+            for op in {*enqueue.sources} & consumers.consumers_of(queue):
                 if ops.kind(op) in ops.READS and not consumers.reads_names(op.inputs[0].op):
                     total += self._executor.recent_inputs(op)[0]
-                elif (enqueues := self._enqueues(stage)) is None:
+                elif (runs := self._runs_to_fill(enqueue)) is None:
                     return None
                 else:
                     amount = consumers.dequeue_size(op)
-                    total += enqueues * (amount.size if amount else 1)
+                    total += runs * (amount.size if amount else 1)
         return total

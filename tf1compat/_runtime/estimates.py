@@ -21,16 +21,15 @@ def size(pipeline: Pipeline, queue: Queue) -> int:
     if queue.state is not State.SERVED:
         return queue.buffer.rows
     is_pooled = ops.kind(queue.op) == "RandomShuffleQueue" and queue.received
-    if is_pooled and not pipeline.compilation.deliveries[queue.op].shuffles_in_buffer:
+    if is_pooled and not pipeline.deliveries[queue.op].shuffles_in_buffer:
         return capacity
     return min(queue.buffer.rows, capacity)
 
 
 def records_read(pipeline: Pipeline, reader: tf.Operation) -> int:
     """How many of an inner reader's records have reached the output queues."""
-    deliveries = pipeline.compilation.deliveries
     return sum(
-        queue.received * _records_per_row(deliveries[op].plan.children[0], reader)
+        queue.received * _records_per_row(pipeline.deliveries[op].plan.children[0], reader)
         for op, queue in pipeline.outputs.items()
     )
 

@@ -15,19 +15,12 @@ from tf1compat._compiler.backends.guards import Variable
 from tf1compat._compiler.backends.program import RECENT_INPUTS, IteratorOps, Program
 from tf1compat._graph import ops
 from tf1compat._tf import session_config, sessions
+from tf1compat._tf.protocols import Session, SessionRef
 
 # How long to wait for a py_func to return before leaving its iterator to a daemon thread.
 _RELEASE_SECONDS = 1.0
 
 T = TypeVar("T")
-
-
-def private_session(graph: tf.Graph, script_config: Any = None) -> Any:
-    """A Session for datasets, which leaves the accelerators to the script."""
-    config = session_config.private_config(script_config or tf.compat.v1.ConfigProto())
-    # The graph only makes datasets, and each of its ops runs once.
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    return tf.compat.v1.Session(graph=graph, config=config)
 
 
 class Executor:
@@ -40,19 +33,20 @@ class Executor:
         script_session: Returns the script's Session, which this object must not keep alive.
     """
 
-    def __init__(self, program: Program, script_session: Callable[[], Any]) -> None:
+    def __init__(self, program: Program, script_session: SessionRef) -> None:
         self.program = program
+        self.config = sessions.session_config(script_session())
         self._script_session = script_session
         self._first_counts: dict[tf.Operation, int] = {}
         self._extra_runs: dict[tf.Operation, int] = {}
-        self._own_session: Any = None
+        self._own_session: Session | None = None
         self._feeds: dict[tf.Tensor, Any] | None = None
-        self._open: set[Any] = set()
+        self._open: set[tf.Operation] = set()
         self._stopped = False
         self._lock = threading.RLock()
 
     def for_program(self, program: Program) -> Executor:
-        """A host for another program, whose counters start where this one's did."""
+        """An executor for another program, whose counters start where this one's did."""
         other = Executor(program, self._script_session)
         other._first_counts = self._first_counts
         return other
@@ -63,25 +57,25 @@ class Executor:
         return self._feeds is not None
 
     @property
-    def session(self) -> Any:
-        """The Session that holds the iterators."""
-        return self._own_session if self.program.is_private else self._script_session()
+    def session(self) -> Session:
+        """The Session that holds the iterators, once the program has started."""
+        return self._own_session or self._script_session()
 
     def _run(self, fetches: Sequence[tf.Tensor] = (), targets: Sequence[tf.Operation] = ()) -> Any:
         feeds = self._feeds or {}
         call = sessions.raw_callable(self.session, fetches, targets, list(feeds))
         return call(*feeds.values())
 
-    def open(self, key: Any) -> Callable[[], list[np.ndarray]]:
-        """Starts one of the Program's plans, and returns the function that pulls a chunk."""
-        iterator_ops = self.program.iterators[key]
+    def open(self, queue: tf.Operation) -> Callable[[], list[np.ndarray]]:
+        """Starts a queue's dataset, and returns the function that pulls a chunk."""
+        iterator_ops = self.program.iterators[queue]
         with self._lock:
             if self._feeds is None:
                 self._prepare()
-            elif key in self._open:
+            elif queue in self._open:
                 self._run(targets=self.program.variables.restart)
                 self._start_shared()
-            self._open.add(key)
+            self._open.add(queue)
         self._run(targets=[iterator_ops.start])
         return sessions.raw_callable(self.session, iterator_ops.next)
 
@@ -93,8 +87,7 @@ class Executor:
                 self._first_counts[op] = self.read_counter(op) if op.type in ops.COUNTERS else 0
             feeds[count.first] = np.array(self._first_counts[op], np.int64)
         if program.is_private:
-            config = sessions.session_config(self._script_session())
-            self._own_session = private_session(program.graph, config)
+            self._own_session = session_config.private_session(program.graph, self.config)
         feeds = {placeholder: _aligned(value) for placeholder, value in feeds.items()}
         initializers = program.variables.initializers
         sessions.raw_callable(self.session, (), initializers, list(feeds))(*feeds.values())
@@ -174,9 +167,9 @@ class Executor:
         failures = self.program.shared_failures
         return bool(failures) and self.has_started and any(self._run(failures))
 
-    def end_joins(self, key: Any) -> None:
-        """Ends every branch of the joins in one plan, because one of them has failed."""
-        if self.has_started and (switches := self.program.join_switches[key]):
+    def end_joins(self, queue: tf.Operation) -> None:
+        """Ends every branch of the joins in a queue's dataset, because one of them has failed."""
+        if self.has_started and (switches := self.program.join_switches[queue]):
             self._run(targets=[switch.set for switch in switches])
 
     def end_files(self, queue: tf.Operation, more: int) -> None:
@@ -190,7 +183,7 @@ class Executor:
         """How many inputs a stage that opens files has taken, and the latest, newest first."""
         if self._feeds is None or origin not in self.program.recent_inputs:
             return 0, []
-        count, latest = self._run([gauge.value for gauge in self.program.recent_inputs[origin]])
+        count, latest = self._run([part.value for part in self.program.recent_inputs[origin]])
         slots = range(int(count) - 1, max(int(count) - RECENT_INPUTS, 0) - 1, -1)
         return int(count), [latest[slot % RECENT_INPUTS] for slot in slots]
 
@@ -204,19 +197,19 @@ class Executor:
                     _briefly(self._own_session.close)
             self._stopped = True
 
-    def release(self, key: Any) -> None:
-        """Frees one plan's buffers and threads."""
+    def release(self, queue: tf.Operation) -> None:
+        """Frees a dataset's buffers and threads."""
         with self._lock:
-            if key not in self._open:
+            if queue not in self._open:
                 return
-            self._open.remove(key)
-        self._release([self.program.iterators[key]])
+            self._open.remove(queue)
+        self._release([self.program.iterators[queue]])
 
     def close(self) -> None:
         """Frees everything."""
         self.stop()
         with self._lock:
-            iterators = [self.program.iterators[key] for key in self._open]
+            iterators = [self.program.iterators[queue] for queue in self._open]
             self._open.clear()
         if self._feeds is not None and (iterators or self.program.shared):
             self._release([*iterators, *reversed(self.program.shared.values())])

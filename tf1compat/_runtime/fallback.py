@@ -14,23 +14,77 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._diagnostics.reasons import location_of
+from tf1compat._diagnostics import report
+from tf1compat._diagnostics.reasons import Reason, location_of
 from tf1compat._graph import ops
 from tf1compat._graph.ops import capacity_of
 from tf1compat._runtime.buffer import Chunk
+from tf1compat._runtime.fetches import queues_behind
+from tf1compat._runtime.graph_state import CompiledNetwork
 from tf1compat._runtime.queue import Queue
+from tf1compat._runtime.readers import ServedReader
 from tf1compat._runtime.state import BUFFERED_STATES, Event, State
 from tf1compat._tf import sessions
 from tf1compat._tf.hidden_ops import hidden_ops
-
-# A reader op, the name of the file that it has open, and how many of its records it has read.
-OpenFile = tuple[tf.Operation, bytes, int]
+from tf1compat._tf.protocols import Session, SessionRef
 
 
-class Pump:
+class Fallback:
+    """The hand-overs of one pipeline in one Session. The Session's lock guards it.
+
+    Args:
+        session: The script's Session.
+        compiled: The pipeline's network.
+        entries: The report's entry for each output queue, which a hand-over replaces.
+    """
+
+    def __init__(
+        self,
+        session: SessionRef,
+        compiled: CompiledNetwork,
+        entries: dict[tf.Operation, report.Entry],
+    ) -> None:
+        self._session, self._compiled, self._entries = session, compiled, entries
+        self._pumps: dict[Queue, _Pump] = {}
+
+    def hand_over(self, queue: Queue, readers: Iterable[ServedReader], reason: Reason) -> None:
+        """Sends the rows of an output or side queue through the real queue from now on.
+
+        Args:
+            queue: The queue. Nothing happens if it is real already.
+            readers: All the served readers. Those of this queue go on as real ones, in mid-file.
+            reason: What the report says.
+        """
+        with queue.changed:
+            if queue.state not in BUFFERED_STATES:
+                return
+            for op in self._compiled.outputs_after(queue.op):
+                self._entries[op] = report.replace(self._entries[op], engine="pump", reason=reason)
+            pump = self._pumps[queue] = _Pump(self._session(), queue)
+            for reader in readers:
+                if reader.name is not None and queue.op in queues_behind(reader.op):
+                    pump.seek(reader.op, reader.name, reader.position)
+            if queue.state is State.SERVED:
+                pump.move(min(queue.buffer.rows, capacity_of(queue.op)))
+            else:
+                pump.move_and_close()
+            queue.apply(Event.USE_REAL)
+
+    def pump(self, queue: Queue) -> None:
+        """Enqueues the buffered rows that fit, or waits for room for one, as a runner would."""
+        self._pumps[queue].step()
+
+    def close(self, queue: Queue) -> None:
+        """Closes the real queue, if the queue has been handed over."""
+        if queue in self._pumps:
+            with contextlib.suppress(tf.errors.OpError):
+                self._pumps[queue].close()
+
+
+class _Pump:
     """Moves a queue's buffered rows into the real queue."""
 
-    def __init__(self, session: Any, queue: Queue) -> None:
+    def __init__(self, session: Session, queue: Queue) -> None:
         self._session, self._queue, self._capacity = session, queue, capacity_of(queue.op)
         op = queue.op
         handle, dtypes = op.outputs[0], op.get_attr("component_types")
@@ -53,24 +107,7 @@ class Pump:
         self._size = sessions.raw_callable(session, [size])
         self.close = sessions.raw_callable(session, targets=[close])
 
-    def hand_over(self, open_files: Iterable[OpenFile]) -> None:
-        """Makes the real queue hold what the buffer held. The caller holds the Session's lock.
-
-        Args:
-            open_files: Where the readers of this queue of file names have got to.
-        """
-        queue = self._queue
-        assert queue.state in BUFFERED_STATES
-        for open_file in open_files:
-            self._seek(*open_file)
-        if queue.state is State.SERVED:
-            self._move(min(queue.buffer.rows, self._capacity))
-        else:
-            self._move_and_close()
-        queue.apply(Event.USE_REAL)
-
     def step(self) -> None:
-        """Enqueues the buffered rows that fit, or waits for room for one, as a runner would."""
         room = max(self._capacity - int(self._size()[0]), 1)
         with self._queue.changed:
             chunk = self._next_chunk(room)
@@ -83,13 +120,13 @@ class Pump:
     def _put(self, chunk: Chunk) -> None:
         self._enqueue(*map(np.ascontiguousarray, chunk))
 
-    def _move(self, rows: int) -> None:
+    def move(self, rows: int) -> None:
         while rows:
             chunk = self._next_chunk(rows)
             rows -= len(chunk[0])
             self._put(chunk)
 
-    def _move_and_close(self) -> None:
+    def move_and_close(self) -> None:
         """Moves the last rows, even if there are more of them than the capacity.
 
         A `dequeue_many` that is still waiting when the queue closes puts its rows back, whatever
@@ -97,7 +134,7 @@ class Pump:
         """
         rows = self._queue.buffer.rows
         if rows <= self._capacity or not self._has_shapes:
-            self._move(min(rows, self._capacity))
+            self.move(min(rows, self._capacity))
             self.close()
             return
 
@@ -107,11 +144,11 @@ class Pump:
 
         consumer = threading.Thread(target=ask_for_too_many, daemon=True)
         consumer.start()
-        self._move(rows)
+        self.move(rows)
         self.close()
         consumer.join()
 
-    def _seek(self, reader: tf.Operation, name: bytes, position: int) -> None:
+    def seek(self, reader: tf.Operation, name: bytes, position: int) -> None:
         """Takes a real reader through the first records of a file, while the queue is empty."""
         handles = {"reader_handle": reader.outputs[0], "queue_handle": self._queue.op.outputs[0]}
         read_type = tf.raw_ops.ReaderReadV2 if reader.type.endswith("V2") else tf.raw_ops.ReaderRead

@@ -43,7 +43,7 @@ class QueueUses:
 
     Attributes:
         takes: Ops that take rows.
-        gauges: Size ops that only summaries read, and readers' counters.
+        measurements: Size ops that only summaries read, and readers' counters.
         closes: The close ops, if the call does nothing else.
         real: Ops that need the real queue, each with that queue.
         counters: The call's variables that a CountUpTo op counts in, each with whether it is set.

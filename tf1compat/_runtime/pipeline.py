@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import analysis
 from tf1compat._compiler.backends.delivery import Delivery
-from tf1compat._compiler.backends.session import Compilation
 from tf1compat._compiler.frontend.network import RunnerInfo
-from tf1compat._diagnostics import report
-from tf1compat._diagnostics.reasons import Reason
+from tf1compat._diagnostics.log import logger
 from tf1compat._graph.ops import as_op, capacity_of
 from tf1compat._runtime import shutdown
 from tf1compat._runtime.buffer import RowBuffer
+from tf1compat._runtime.engine import report_compiled
 from tf1compat._runtime.epochs import EpochCounters
+from tf1compat._runtime.errors import search
 from tf1compat._runtime.executor import Executor
-from tf1compat._runtime.fallback import OpenFile, Pump
+from tf1compat._runtime.fallback import Fallback
+from tf1compat._runtime.graph_state import CompiledNetwork
 from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.shuffle_buffer import ShuffleBuffer
 from tf1compat._runtime.source import Source
-from tf1compat._runtime.state import BUFFERED_STATES, FILLING_STATES, Event, State
+from tf1compat._runtime.state import FILLING_STATES, Event, State
+from tf1compat._tf.protocols import SessionRef
 
 # How long an output queue that has ended waits for another to report their common error.
 _REPORT_SECONDS = 10.0
@@ -37,40 +38,40 @@ class Pipeline:
     of the inner queues is part of the outputs' datasets.
 
     Args:
-        compilation: The network's plans and datasets.
+        compiled: The network's plans and datasets.
         queues: All of its queues.
         session: Returns the script's Session, which this object must not keep alive.
         lock: The Session's lock, which guards the attributes.
 
     Attributes:
         outputs: The queues that the script takes its batches from.
-        entries: Their entries in the report.
+        executors: The main one, and one for each side queue that reads a copy.
     """
 
     def __init__(
         self,
-        compilation: Compilation,
+        compiled: CompiledNetwork,
         queues: Mapping[tf.Operation, Queue],
-        session: Callable[[], Any],
+        session: SessionRef,
         lock: threading.RLock,
     ) -> None:
-        self.network, self.compilation = compilation.network, compilation
-        self._queues, self._session, self._lock = queues, session, lock
+        self.network, self.deliveries = compiled.network, compiled.main.deliveries
+        self._compiled, self._queues, self._lock = compiled, queues, lock
         self._changed = threading.Condition(lock)
-        self.executor = Executor(compilation.program, session)
+        self.executor = Executor(compiled.main.program, session)
         self.executors = [self.executor]
         self.outputs = {op: queues[op] for op in self.network.outputs}
-        self.entries = {op: report.record(compilation.entries[op]) for op in self.outputs}
-        self.epochs = EpochCounters(compilation.planner, self.executor, self.outputs)
+        self.entries = {op: report_compiled(op, compiled.main) for op in self.outputs}
+        self.fallback = Fallback(session, compiled, self.entries)
+        self.epochs = EpochCounters(compiled.planner, self.executor, self.outputs)
         self._sources: dict[Queue, Source] = {}
-        self._pumps: dict[Queue, Pump] = {}
         self._side_queues: dict[tuple[tf.Operation, bool], Queue] = {}
         self._started: set[RunnerInfo] = set()
         self._fillers: dict[tf.Operation, threading.Thread] = {}
         self._finished: set[tf.Operation] = set()
         for op, queue in queues.items():
             if op in self.outputs:
-                self._serve(queue, self.executor, compilation.deliveries[op])
+                self._serve(queue, self.executor, self.deliveries[op])
             else:
                 queue.apply(Event.INLINE)
 
@@ -104,7 +105,7 @@ class Pipeline:
                 shutdown.wait_at_exit([self._fillers[op]])
                 self._changed.wait_for(lambda: not self.idle_runners(op) or op in self._finished)
                 return True
-            outputs = set(self._outputs_after(op))
+            outputs = set(self._compiled.outputs_after(op))
             self._changed.wait_for(lambda: op in self._finished or outputs <= self._finished)
             return False
 
@@ -114,7 +115,7 @@ class Pipeline:
         if state not in FILLING_STATES:
             return False
         if state is State.PUMPED and queue.buffer.rows:
-            self._pumps[queue].step()
+            self.fallback.pump(queue)
         elif source.has_ended:
             return self._end(queue, source)
         elif chunk := source.pull():
@@ -126,7 +127,8 @@ class Pipeline:
     def _end(self, queue: Queue, source: Source) -> bool:
         if not source.error and self._another_has_failed():
             self._wait_for_other_failure(queue)
-        failure = source.failure()
+        planner, error = self._compiled.planner, source.error
+        failure = error and search.explain(error, queue.op, planner, source.executor)
         if not queue.end(failure):
             return True
         if failure:
@@ -160,10 +162,6 @@ class Pipeline:
             self._finished.add(op)
             self._changed.notify_all()
 
-    def _outputs_after(self, op: tf.Operation) -> list[tf.Operation]:
-        runner = self.network.feeders[op]
-        return [output for output in self.outputs if runner in self.network.upstream(output)]
-
     def has_ended(self, output: tf.Operation) -> bool:
         """Whether the dataset of an output queue has no more rows."""
         return self._sources[self.outputs[output]].has_ended
@@ -183,7 +181,7 @@ class Pipeline:
         """Does the work of a close op. Returns False if that op has to run as well."""
         is_served = queue.close()
         self._finish(queue.op)
-        outputs = self._outputs_after(queue.op)
+        outputs = self._compiled.outputs_after(queue.op)
         if all(map(self.has_ended, outputs)):
             return is_served
         if queue.op in self.outputs:
@@ -198,9 +196,8 @@ class Pipeline:
 
     def close_after_failure(self, queue: Queue) -> None:
         """Closes a queue that no cancel op is going to close, so that its consumers wake."""
-        if not queue.close() and queue in self._pumps:
-            with contextlib.suppress(tf.errors.OpError):
-                self._pumps[queue].close()
+        if not queue.close():
+            self.fallback.close(queue)
 
     def shut_down(self) -> None:
         """Ends every dataset and thread, because the Session or the process is ending."""
@@ -221,7 +218,7 @@ class Pipeline:
         """
         if queue.op in self.outputs:
             return queue
-        competes = queue.op in self.compilation.deliveries and not self.is_runner_source(op)
+        competes = queue.op in self.deliveries and not self.is_runner_source(op)
         with self._lock:
             for side in self._side_queues.values():
                 if side.op is queue.op and side.is_real:
@@ -232,12 +229,14 @@ class Pipeline:
 
     def _start_side_queue(self, op: tf.Operation, competes: bool) -> Queue:
         side = Queue(op, self._lock)
+        how = "beside its runners" if competes else "from a copy of its input"
+        logger.debug("the script takes the rows of inner queue '%s' %s", side.name, how)
         if competes:
-            self._serve(side, self.executor, self.compilation.deliveries[op])
+            self._serve(side, self.executor, self.deliveries[op])
         else:
-            program, delivery = self.compilation.copy_of(op)
-            self.executors.append(self.executor.for_program(program))
-            self._serve(side, self.executors[-1], delivery)
+            copy = self._compiled.copy_of(op)
+            self.executors.append(self.executor.for_program(copy.program))
+            self._serve(side, self.executors[-1], copy.deliveries[op])
 
         def fill() -> None:
             with contextlib.suppress(tf.errors.OpError):
@@ -252,14 +251,4 @@ class Pipeline:
 
     def is_runner_source(self, op: tf.Operation) -> bool:
         """Whether a runner takes its input from this op, which the dataset now does for it."""
-        return op in self.compilation.planner.runner_sources
-
-    def hand_over(self, queue: Queue, open_files: list[OpenFile], reason: Reason) -> None:
-        """Sends the rows of an output or side queue through the real queue from now on."""
-        with self._lock:
-            if queue.state not in BUFFERED_STATES:
-                return
-            for op in self._outputs_after(queue.op):
-                self.entries[op] = report.replace(self.entries[op], engine="pump", reason=reason)
-            self._pumps[queue] = Pump(self._session(), queue)
-            self._pumps[queue].hand_over(open_files)
+        return op in self._compiled.planner.runner_sources

@@ -12,12 +12,12 @@ from tf1compat._diagnostics.reasons import Reason, Unsupported, location_of
 from tf1compat._graph import ops
 from tf1compat._runtime import estimates, fallback
 from tf1compat._runtime.deadline import Deadline
+from tf1compat._runtime.errors import stalls
 from tf1compat._runtime.fetches import Take, queues_behind
 from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Exhausted, Queue
 from tf1compat._runtime.readers import ServedReader
-from tf1compat._runtime.service import say_waiting_for_workers
-from tf1compat._runtime.session import SessionState, say_not_started
+from tf1compat._runtime.session import SessionState
 from tf1compat._runtime.state import FILLING_STATES, State
 
 # A thread of the script that runs an enqueue op in a loop must not take a core to do nothing.
@@ -29,7 +29,7 @@ class _HandedOver(Exception):
 
 
 class QueueOps:
-    """Each method gives None, or False, where TensorFlow's own op has to run after all."""
+    """The queue ops of one Session. A result of None or False means that the real op has to run."""
 
     def __init__(self, state: SessionState) -> None:
         self._state = state
@@ -151,18 +151,14 @@ class QueueOps:
         return None
 
     def _hand_over(self, queue: tf.Operation, op: tf.Operation, why: Reason | None = None) -> None:
-        open_files = [
-            (reader_op, reader.name, reader.position)
-            for reader_op, reader in list(self._readers.items())
-            if reader.name is not None and queue in queues_behind(reader_op)
-        ]
         why = why or Reason("real-queue-needed", f"the script runs '{op.name}'", location_of(op))
         pipeline = self._state.pipelines[queue]
-        pipeline.hand_over(pipeline.queue_for(self._state.queue(queue), op), open_files, why)
+        served = pipeline.queue_for(self._state.queue(queue), op)
+        pipeline.fallback.hand_over(served, list(self._readers.values()), why)
 
 
 def _explain_stall(pipeline: Pipeline, queue: Queue) -> None:
     for runner in pipeline.idle_runners(queue.op):
-        say_not_started(runner.fills[0])
+        stalls.say_not_started(runner.fills[0])
     if pipeline.executor.program.uses_service:
-        say_waiting_for_workers(queue.op)
+        stalls.say_waiting_for_workers(queue.op)

@@ -9,17 +9,26 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat import data
+from tf1compat._compiler import records
 from tf1compat._compiler.frontend.consumers import reads_names
 from tf1compat._compiler.frontend.readers import reader_for
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._runtime.buffer import Chunk, RowBuffer
 from tf1compat._runtime.errors import messages
 from tf1compat._runtime.fetches import queues_behind
-from tf1compat._runtime.files import FileReader
+from tf1compat.data._readers import Reader
+
+
+def chunks_of(reader: Reader, name: bytes) -> Iterator[Chunk]:
+    """The (keys, records) of a file, up to its end or its first damaged record."""
+    for positions, values in records.read_blocks(reader, name):
+        yield list(map(records.as_vector, (records.keys_of(name, positions), values)))
 
 
 class ServedReader:
     """Takes a file name when it has finished a file, and no sooner, as TF1's readers do.
+
+    Its lock lets one thread read at a time. It is taken before the Session's lock.
 
     Attributes:
         name: The file that is open.
@@ -29,13 +38,12 @@ class ServedReader:
     """
 
     def __init__(self, op: tf.Operation) -> None:
-        self._reader = reader_for(op)
+        self.op, self._reader = op, reader_for(op)
         _check_queues(op)
-        self._files = FileReader(self._reader)
         self._chunks: Iterator[Chunk] | None = None
         self._buffer = RowBuffer()
         self._stuck: tf.errors.OpError | None = None
-        self.lock = threading.Lock()
+        self._lock = threading.Lock()
         self.name: bytes | None = None
         self.position = self.produced = self.completed = 0
 
@@ -43,10 +51,11 @@ class ServedReader:
         self, op: tf.Operation, count: int | None, next_name: Callable[[], bytes]
     ) -> list[Any]:
         """The outputs of a `read`, or with a count, of a `read_up_to`."""
-        with self.lock:
+        with self._lock:
             while True:
                 if self.name is None:
-                    self._open(next_name())
+                    self.name, self.position = next_name(), 0
+                    self._chunks = chunks_of(self._reader, self.name)
                 at_end = self._fill(op, count or 1)
                 ready = min(self._buffer.rows, count or 1)
                 rows = ready and (self._buffer.take(ready) if count else self._buffer.take_one())
@@ -58,10 +67,6 @@ class ServedReader:
                 if rows:
                     return rows
 
-    def _open(self, name: bytes) -> None:
-        self.name, self.position = name, 0
-        self._chunks = self._files.chunks(name)
-
     def _fill(self, op: tf.Operation, needed: int) -> bool:
         """Reads until enough records are ready. Returns whether the file ended first."""
         assert self._chunks is not None and self.name is not None
@@ -71,11 +76,11 @@ class ServedReader:
             try:
                 self._buffer.put(next(self._chunks))
             except StopIteration:
-                if not self.position and self._files.ends_the_input(self.name):
-                    name, self.name = self.name, None
-                    message = f"{messages.shown(name)} is shorter than its header."
-                    raise tf.errors.OutOfRangeError(None, None, message) from None
                 return True
+            except records.ShorterThanHeader:
+                name, self.name = self.name, None
+                message = f"{messages.shown(name)} is shorter than its header."
+                raise tf.errors.OutOfRangeError(None, None, message) from None
             except tf.errors.OpError as error:
                 fault = messages.of_file(
                     error, op, self._reader, self.name, self._buffer.rows + self.position

@@ -14,9 +14,7 @@ from tf1compat._runtime.deadline import Deadline
 from tf1compat._runtime.fetches import QueueUses, Take, find_uses
 from tf1compat._runtime.queue_ops import QueueOps
 from tf1compat._runtime.session import SessionState
-
-Feeds = dict[Any, Any]
-StockRun = Callable[[Sequence[tf.Operation], Sequence[tf.Tensor], Feeds], list[Any]]
+from tf1compat._tf.patches import Feeds, Run
 
 _NO_ROWS = np.array(0, np.int32)
 
@@ -29,7 +27,7 @@ class RunHandler:
         self._queue_ops = QueueOps(state)
 
     def uses(self, targets: Sequence[Any], fetches: Sequence[Any], feeds: Feeds) -> QueueUses:
-        """What a call needs, worked out once for each set of fetches and feeds."""
+        """What a call asks of the queues, worked out once for each set of fetches and feeds."""
         key = (*map(id, fetches), None, *targets, *feeds)
         uses = self.state.graph_state.uses.get(key)
         if uses is None:
@@ -47,9 +45,20 @@ class RunHandler:
         fetches: Sequence[tf.Tensor],
         feeds: Feeds,
         timeout_in_ms: int,
-        stock: StockRun,
+        stock: Run,
     ) -> list[Any]:
-        """The values of the fetches."""
+        """Carries out one call.
+
+        Args:
+            targets: The ops to run.
+            fetches: The tensors to evaluate.
+            feeds: The script's own feeds.
+            timeout_in_ms: That of the call's RunOptions, or 0 for none.
+            stock: TensorFlow's own way to run the call.
+
+        Returns:
+            The values of the fetches.
+        """
         uses = self.uses(targets, fetches, feeds)
         if uses.real and not feeds:
             left = [op for op in targets if not self._queue_ops.enqueue(op)]
@@ -90,7 +99,7 @@ class RunHandler:
                 follow_ups += [follow_assignment] * is_assigned
         return follow_ups
 
-    def _count(self, take: Take, feeds: Feeds, stock: StockRun) -> int | None:
+    def _count(self, take: Take, feeds: Feeds, stock: Run) -> int | None:
         """How many rows the op asks for in this call."""
         if take.size is None or take.count is not None or self.state.is_stock(take.queue):
             return take.count
@@ -102,8 +111,8 @@ class RunHandler:
     ) -> None:
         """Prepares for a call that cannot be served, such as a `partial_run`."""
         uses = find_uses(fetches, targets, feeds)
-        takers = [*uses.closes, *(take.op for take in uses.takes)]
-        for op, queue in (*uses.real, *((op, ops.queue_of(op)) for op in takers)):
+        consumers = [*uses.closes, *(take.op for take in uses.takes)]
+        for op, queue in (*uses.real, *((op, ops.queue_of(op)) for op in consumers)):
             self._queue_ops.make_real(op, queue)
 
 
@@ -112,7 +121,7 @@ def _run_with(
     targets: Sequence[tf.Operation],
     fetches: Sequence[tf.Tensor],
     feeds: Feeds,
-    stock: StockRun,
+    stock: Run,
 ) -> list[Any]:
     """Runs what is left of a call, with the supplied values in place of their ops."""
     if not supplied:

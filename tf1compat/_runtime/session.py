@@ -9,7 +9,7 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import cast
 
 import tensorflow.compat.v2 as tf
 
@@ -17,14 +17,16 @@ from tf1compat import _config
 from tf1compat._compiler.frontend.network import Network, RunnerInfo
 from tf1compat._diagnostics.errors import StopScript
 from tf1compat._diagnostics.log import warn_once
-from tf1compat._diagnostics.reasons import location_of
 from tf1compat._graph import ops
 from tf1compat._runtime.deadline import Deadline
-from tf1compat._runtime.engine import GraphState, Use, choose_engine, session_obstacle
+from tf1compat._runtime.engine import Use, choose_engine, session_obstacle
+from tf1compat._runtime.errors import stalls
+from tf1compat._runtime.graph_state import GraphState
 from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.state import Event, State
 from tf1compat._tf import sessions
+from tf1compat._tf.protocols import Coordinator, Runner, Session, SessionRef
 
 
 class SessionState:
@@ -35,15 +37,15 @@ class SessionState:
         is_closed: Whether the Session has been closed.
     """
 
-    def __init__(self, session: Any) -> None:
-        self.session: Callable[[], Any] = weakref.ref(session)
+    def __init__(self, session: Session) -> None:
+        self.session = cast(SessionRef, weakref.ref(session))
         self.graph_state = GraphState.of(session.graph)
         self.pipelines: dict[tf.Operation, Pipeline] = {}
         self.is_closed = False
         self._is_exiting = False
         self._queues: dict[tf.Operation, Queue] = {}
         self._networks: dict[RunnerInfo, Network] = {}
-        self._coordinators: dict[RunnerInfo, Any] = {}
+        self._coordinators: dict[RunnerInfo, Coordinator | None] = {}
         self._failures: dict[RunnerInfo, BaseException] = {}
         self._lock = threading.RLock()
 
@@ -59,15 +61,13 @@ class SessionState:
         """Each compiled pipeline once."""
         return list(dict.fromkeys(self.pipelines.values()))
 
-    def sessions_with_iterators(self) -> list[Any]:
+    def sessions_with_iterators(self) -> list[Session]:
         """The Sessions that the pipelines' datasets run in."""
-        return [
-            executor.session for pipeline in self.all_pipelines() for executor in pipeline.executors
-        ]
+        return [executor.session for p in self.all_pipelines() for executor in p.executors]
 
     # The runners' side
 
-    def start(self, queue_runner: Any, coordinator: Any) -> bool:
+    def start(self, queue_runner: Runner, coordinator: Coordinator | None) -> bool:
         """Chooses the engine of a runner that is about to start. Returns whether it is tf.data."""
         runner = self.graph_state.info_for(queue_runner)
         with self._lock:
@@ -82,11 +82,11 @@ class SessionState:
     def _decide(self, runner: RunnerInfo) -> None:
         undecided = [other for other in self.graph_state.runners if other not in self._networks]
         network = Network.around(runner.fills, undecided)
-        compilation = choose_engine(network, self.session(), self._use_of)
+        compiled = choose_engine(network, self.session(), self._use_of)
         self._networks |= dict.fromkeys(network.runners, network)
         queues = {op: self.queue(op) for op in network.feeders}
-        if compilation:
-            pipeline = Pipeline(compilation, queues, self.session, self._lock)
+        if compiled:
+            pipeline = Pipeline(compiled, queues, self.session, self._lock)
             self.pipelines = self.pipelines | dict.fromkeys(queues, pipeline)
         else:
             for op in queues:
@@ -145,9 +145,7 @@ class SessionState:
 
         With a Coordinator that is an OutOfRangeError, as in TF1, but one that names the cause.
         """
-        network = next(
-            (n for runner, n in list(self._networks.items()) if op in runner.fills), None
-        )
+        network = next((n for n in list(self._networks.values()) if op in n.feeders), None)
         for runner in network.upstream(op) if network else ():
             if runner in self._failures:
                 return self._failures[runner]
@@ -171,7 +169,7 @@ class SessionState:
         is_ours = has_runner and not (op.get_attr("shared_name") or self.is_closed)
         if not is_ours or session_obstacle(self.session()):
             self.use_real(op)
-        deadline.on_stall = lambda: say_not_started(op)
+        deadline.on_stall = lambda: stalls.say_not_started(op)
         queue.wait_for_start(deadline)
 
     def close(self, is_exiting: bool = False) -> None:
@@ -184,13 +182,3 @@ class SessionState:
                 queue.close()
         for pipeline in self.all_pipelines():
             pipeline.shut_down()
-
-
-def say_not_started(queue: tf.Operation) -> None:
-    """Tells why a call is blocked."""
-    warn_once(
-        f"{location_of(queue)}: Session.run is waiting for queue '{ops.display_name(queue)}', "
-        "whose runner has not been started. It goes on waiting. Call "
-        "tf.train.start_queue_runners(sess) after building the pipeline and before this call. "
-        "[runners-not-started]"
-    )

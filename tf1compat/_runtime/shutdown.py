@@ -13,9 +13,10 @@ import threading
 import time
 import weakref
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Protocol
 
 from tf1compat._tf import sessions
+from tf1compat._tf.protocols import Session
 
 _GRACE_SECONDS = 2.0
 
@@ -28,13 +29,13 @@ class Closable(Protocol):
     def close(self, is_exiting: bool) -> None:
         """Ends its datasets and threads."""
 
-    def sessions_with_iterators(self) -> list[Any]:
+    def sessions_with_iterators(self) -> list[Session]:
         """The Sessions that its datasets run in."""
 
 
 _states: weakref.WeakSet[Closable] = weakref.WeakSet()
 # For each thread, the Session that has to be closed before the thread ends, if there is one.
-_threads: weakref.WeakKeyDictionary[threading.Thread, weakref.ref[Any] | None]
+_threads: weakref.WeakKeyDictionary[threading.Thread, weakref.ref[Session] | None]
 _threads = weakref.WeakKeyDictionary()
 
 
@@ -50,11 +51,11 @@ def close_at_exit(state: Closable) -> None:
     _states.add(state)
 
 
-def wait_at_exit(threads: Iterable[threading.Thread], session: Any = None) -> None:
+def wait_at_exit(threads: Iterable[threading.Thread], session: Session | None = None) -> None:
     """Waits at exit for threads that end by themselves: with a Session, only if that is closed."""
     for thread in threads:
         if session is None or thread not in _threads:
-            _threads[thread] = session and weakref.ref(session)
+            _threads[thread] = weakref.ref(session) if session else None
 
 
 def _close_and_wait() -> None:

@@ -1,7 +1,7 @@
 """Pulls the chunks of one dataset, and holds an error back until the rows before it are out.
 
-A stage that fails passes its error on at once and then ends (see `guards`). Later stages may still
-hold good rows, in a half-filled batch or a shuffle pool, so pulling goes on until the dataset ends.
+A stage that fails passes its error on at once and then ends (`backends.guards`). Later stages may
+still hold good rows, in a half-filled batch or a shuffle pool, so pulling goes on to the end.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.log import logger
 from tf1compat._runtime.buffer import Chunk
-from tf1compat._runtime.errors import search
 from tf1compat._runtime.executor import Executor, call_within
 
 # How long a pull may take after an error. Another thread's py_func may never return.
@@ -29,9 +28,9 @@ class Source:
     """The chunks for one queue. Only that queue's filling thread calls it.
 
     Args:
-        host: Runs the dataset.
-        queue: The queue op, which is the dataset's key in the host's program.
-        rows: The dataset's plan before any pass, in whose terms an error is explained.
+        executor: Runs the dataset.
+        queue: The queue op.
+        rows: The dataset's plan before any pass.
 
     Attributes:
         has_ended: Whether the dataset has no more rows.
@@ -39,7 +38,7 @@ class Source:
     """
 
     def __init__(self, executor: Executor, queue: tf.Operation, rows: Plan) -> None:
-        self._executor, self._queue, self.rows = executor, queue, rows
+        self.executor, self._queue, self.rows = executor, queue, rows
         self._next: Callable[[], Chunk] | None = None
         self._errors = 0
         self._may_block = analysis.may_block(rows)
@@ -51,11 +50,11 @@ class Source:
     def pull(self) -> Chunk | None:
         """The next chunk, or None if the dataset raised an error or ended instead."""
         try:
-            self._next = self._next or self._executor.open(self._queue)
+            self._next = self._next or self.executor.open(self._queue)
             return self._drain(self._next) if self.error else self._next()
         except tf.errors.OutOfRangeError:
             self._next = None
-            self.has_ended = bool(self.error) or not self._executor.has_more_epochs()
+            self.has_ended = bool(self.error) or not self.executor.has_more_epochs()
         except (tf.errors.CancelledError, TimeoutError):
             self.has_ended = True
         except tf.errors.OpError as error:
@@ -70,13 +69,9 @@ class Source:
 
     def _note(self, error: tf.errors.OpError) -> None:
         self._errors += 1
-        cannot_go_on = self._next is None or self._executor.program.uses_service
+        cannot_go_on = self._next is None or self.executor.program.uses_service
         self.has_ended = cannot_go_on or self._errors > _MOST_ERRORS
         if self.error is None:
             logger.debug("'%s' failed; delivering the rows before that", self._queue.name)
             self.error = error
-            self._executor.end_joins(self._queue)
-
-    def failure(self) -> tf.errors.OpError | None:
-        """The first error, of the same type but in the user's terms."""
-        return self.error and search.explain(self.error, self.rows, self._executor)
+            self.executor.end_joins(self._queue)

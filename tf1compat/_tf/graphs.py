@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -53,20 +51,3 @@ def simplify(graph: tf.Graph, kept: Sequence[tf.Operation], optimizers: Sequence
     cpu = private.lookup("device")(name="/CPU:0", properties={"type": "CPU"})
     cluster = private.lookup("cluster")(devices=[cpu])
     return private.lookup("simplify")(config, meta_graph, verbose=False, cluster=cluster)
-
-
-def replace_meta_graph_importer(wrap: Callable[[Any], Any]) -> None:
-    """Wraps the function through which every import of a MetaGraphDef goes, if it is there."""
-    with contextlib.suppress(ImportError, AttributeError):  # `missing()` reports it.
-        stock = private.lookup("import_meta_graph")
-        setattr(importlib.import_module(stock.__module__), stock.__name__, wrap(stock))
-
-
-def read_meta_graph(path: Any) -> tf.compat.v1.MetaGraphDef:
-    """The contents of a binary or text .meta file."""
-    return private.lookup("read_meta_graph")(path)
-
-
-def eager_context() -> Any:
-    """The process's eager context, which this call does not start."""
-    return private.lookup("eager_context")()

@@ -6,31 +6,27 @@ them. Those exported with `clear_devices` or `clear_extraneous_savers` may hold 
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+import contextlib
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat._diagnostics.log import logger
-from tf1compat._tf import graph_defs, graphs
+from tf1compat._tf import graph_defs, patches, private
 from tf1compat._tf.hidden_ops import is_hidden
 
 
 def install() -> None:
     """Makes `import_meta_graph` and the SavedModel loaders leave out the layer's ops."""
-    graphs.replace_meta_graph_importer(_repairing)
+    with contextlib.suppress(ImportError, AttributeError):  # `private.missing` reports it.
+        patches.wrap("import_meta_graph", _import_repaired)
 
 
-def _repairing(stock: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(stock)
-    def import_repaired(meta_graph_or_file: Any, *args: Any, **kwargs: Any) -> Any:
-        meta_graph = meta_graph_or_file
-        if not isinstance(meta_graph, tf.compat.v1.MetaGraphDef):
-            meta_graph = graphs.read_meta_graph(meta_graph)
-        return stock(_repaired(meta_graph), *args, **kwargs)
-
-    return import_repaired
+def _import_repaired(stock: Any, meta_graph_or_file: Any, *args: Any, **kwargs: Any) -> Any:
+    meta_graph = meta_graph_or_file
+    if not isinstance(meta_graph, tf.compat.v1.MetaGraphDef):
+        meta_graph = private.lookup("read_meta_graph")(meta_graph)
+    return stock(_repaired(meta_graph), *args, **kwargs)
 
 
 def _repaired(original: tf.compat.v1.MetaGraphDef) -> tf.compat.v1.MetaGraphDef:

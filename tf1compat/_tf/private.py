@@ -10,52 +10,84 @@ import functools
 import importlib
 from typing import Any
 
-_NAMES = {
-    "session": "tensorflow.python.client.session:BaseSession",
-    "run": "tensorflow.python.client.session:BaseSession._do_run",
-    "raw_run": "tensorflow.python.client.session:BaseSession._call_tf_sessionrun",
-    "extend": "tensorflow.python.client.session:BaseSession._extend_graph",
-    "callable": "tensorflow.python.client.session:BaseSession._make_callable_from_options",
-    "fetch_handler": "tensorflow.python.client.session:_FetchHandler",
-    "read_buffer": "tensorflow.python.client.pywrap_tf_session:TF_GetBuffer",
-    "runner_loop": "tensorflow.python.training.queue_runner_impl:QueueRunner._run",
-    "map": "tensorflow.python.data.ops.map_op:_MapDataset",
-    "parallel_map": "tensorflow.python.data.ops.map_op:_ParallelMapDataset",
-    "tfrecords": "tensorflow.python.data.ops.readers:_TFRecordDataset",
-    "tfrecord_iterator": "tensorflow.python.lib.io._pywrap_record_io:RecordIterator",
-    "interleave": "tensorflow.python.data.ops.interleave_op:_ParallelInterleaveDataset",
-    "cond": "tensorflow.python.ops.cond_v2:cond_v2",
-    "kernels": "tensorflow.python.framework.kernels:get_registered_kernels_for_op",
-    "simplify": "tensorflow.python.grappler.tf_optimizer:OptimizeGraph",
-    "cluster": "tensorflow.python.grappler.cluster:Cluster",
-    "device": "tensorflow.core.protobuf.device_properties_pb2:NamedDevice",
-    "export": "tensorflow.python.framework.ops:Graph._as_graph_def",
-    "export_functions": "tensorflow.python.framework.ops:Graph._copy_functions_to_graph_def",
-    "add_function": "tensorflow.python.framework.ops:Graph._add_function",
-    "ops_by_id": "tensorflow.python.framework.ops:Graph._nodes_by_id",
-    "read_meta_graph": "tensorflow.python.framework.meta_graph:read_meta_graph_file",
+_CONTEXT = "python.eager.context:Context"
+_GRAPH = "python.framework.ops:Graph"
+_RUNNER = "python.training.queue_runner_impl:QueueRunner"
+_SESSION = "python.client.session:BaseSession"
+
+# What the layer calls, by the key that `lookup` takes. Modules are those of `tensorflow`.
+_CALLED = {
+    "cluster": "python.grappler.cluster:Cluster",
+    "cond": "python.ops.cond_v2:cond_v2",
+    "device": "core.protobuf.device_properties_pb2:NamedDevice",
+    "eager_context": "python.eager.context:context",
+    "fetch_handler": "python.client.session:_FetchHandler",
+    "interleave": "python.data.ops.interleave_op:_ParallelInterleaveDataset",
+    "kernels": "python.framework.kernels:get_registered_kernels_for_op",
+    "map": "python.data.ops.map_op:_MapDataset",
+    "parallel_map": "python.data.ops.map_op:_ParallelMapDataset",
+    "read_buffer": "python.client.pywrap_tf_session:TF_GetBuffer",
+    "read_meta_graph": "python.framework.meta_graph:read_meta_graph_file",
+    "session": _SESSION,
+    "simplify": "python.grappler.tf_optimizer:OptimizeGraph",
+    "tfrecord_iterator": "python.lib.io._pywrap_record_io:RecordIterator",
+    "tfrecords": "python.data.ops.readers:_TFRecordDataset",
+}
+# What the layer replaces, by the key that `patches.wrap` takes.
+PATCHED = {
     "import_meta_graph": (
-        "tensorflow.python.framework.meta_graph:import_scoped_meta_graph_with_return_elements"
+        "python.framework.meta_graph:import_scoped_meta_graph_with_return_elements"
     ),
-    "eager_context": "tensorflow.python.eager.context:context",
-    "add_eager_function": "tensorflow.python.eager.context:Context.add_function_def",
-    "get_eager_function": "tensorflow.python.eager.context:Context.get_function_def",
-    "list_eager_functions": "tensorflow.python.eager.context:Context.list_function_names",
+    "runner_init": f"{_RUNNER}.__init__",
+    "runner_loop": f"{_RUNNER}._run",
+    "runner_threads": f"{_RUNNER}.create_threads",
+    "session_callable": f"{_SESSION}.make_callable",
+    "session_callable_from_options": f"{_SESSION}._make_callable_from_options",
+    "session_close": f"{_SESSION}.close",
+    "session_partial_run": f"{_SESSION}.partial_run_setup",
+    "session_run": f"{_SESSION}._do_run",
+}
+# The attributes that the other modules of this package use on instances of these classes.
+_ATTRIBUTES = {
+    _CONTEXT: "_initialized add_function_def get_function_def list_function_names",
+    _GRAPH: (
+        "_add_function _as_graph_def _copy_functions_to_graph_def _create_op_helper _functions "
+        "_get_function _is_function _lock _name_stack _nodes_by_id"
+    ),
+    _SESSION: "_call_tf_sessionrun _closed _config _extend_graph",
+    "python.framework.ops:Operation": "_c_op _is_stateful _set_attr",
+    "python.framework.ops:SymbolicTensor": "_as_tf_output",
+    "python.training.coordinator:Coordinator": "_exc_info_to_raise",
 }
 
 
 @functools.cache
 def lookup(key: str) -> Any:
-    module, _, path = _NAMES[key].partition(":")
-    return functools.reduce(getattr, path.split("."), importlib.import_module(module))
+    """The function or class under a key of `_CALLED`."""
+    return resolve(_CALLED[key])
+
+
+def resolve(reference: str) -> Any:
+    """The object that "module:attribute.path" names. With no path, it is the module."""
+    module, _, path = reference.partition(":")
+    found = importlib.import_module(f"tensorflow.{module}")
+    return functools.reduce(getattr, filter(None, path.split(".")), found)
 
 
 def missing() -> list[str]:
-    """The private names that this TensorFlow lacks."""
-    gone = []
-    for key, name in _NAMES.items():
-        try:
-            lookup(key)
-        except (ImportError, AttributeError):
-            gone.append(name.replace(":", "."))
-    return gone
+    """The full names of the private parts that this TensorFlow lacks."""
+    attributes = [f"{owner}.{n}" for owner, names in _ATTRIBUTES.items() for n in names.split()]
+    gone = [name for name in [*_CALLED.values(), *PATCHED.values(), *attributes] if not _has(name)]
+    return [f"tensorflow.{name.replace(':', '.')}" for name in gone]
+
+
+def _has(reference: str) -> bool:
+    """Whether the name exists, or is an attribute that its class sets in `__init__`."""
+    module, _, path = reference.partition(":")
+    owner_path, _, name = path.rpartition(".")
+    try:
+        owner = resolve(f"{module}:{owner_path}")
+    except (ImportError, AttributeError):
+        return False
+    initializer = getattr(owner.__init__, "__code__", None)
+    return hasattr(owner, name) or bool(initializer and name in initializer.co_names)

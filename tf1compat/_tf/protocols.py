@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import tensorflow.compat.v2 as tf
@@ -17,6 +17,10 @@ class Session(Protocol):
     def run(self, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any) -> Any: ...
     def list_devices(self) -> Sequence[Any]: ...
     def close(self) -> None: ...
+
+
+# A weak reference: the layer must not keep the script's Session alive.
+SessionRef = Callable[[], Session]
 
 
 class Runner(Protocol):

@@ -18,7 +18,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tf import graphs
+from tf1compat._tf import private
+from tf1compat._tf.protocols import Session
 
 # The methods of an eager context that only store functions and look them up.
 _FUNCTION_METHODS = (
@@ -56,6 +57,14 @@ def private_config(script_config: tf.compat.v1.ConfigProto) -> tf.compat.v1.Conf
     return config
 
 
+def private_session(graph: tf.Graph, script_config: tf.compat.v1.ConfigProto) -> Session:
+    """A Session for a graph of the layer's own, which leaves the accelerators to the script."""
+    config = private_config(script_config)
+    # The graph only makes datasets, and each of its ops runs once.
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    return tf.compat.v1.Session(graph=graph, config=config)
+
+
 def prepare_tracing(script_config: tf.compat.v1.ConfigProto) -> None:
     """Lets functions be traced without starting the eager context. Call it before compiling.
 
@@ -65,7 +74,7 @@ def prepare_tracing(script_config: tf.compat.v1.ConfigProto) -> None:
     Args:
         script_config: That of the script's Session.
     """
-    eager = graphs.eager_context()
+    eager = private.lookup("eager_context")()
     with _lock:
         if eager._initialized or "ensure_initialized" in vars(eager):
             return

@@ -10,9 +10,9 @@ import tensorflow.compat.v2 as tf
 from tf1compat._tf import private
 
 
-def session_class() -> Any:
-    """The base of `Session` and `InteractiveSession`."""
-    return private.lookup("session")
+def is_session(value: object) -> bool:
+    """Whether it is a `Session` or an `InteractiveSession`, and not a wrapper around one."""
+    return isinstance(value, private.lookup("session"))
 
 
 def session_config(session: Any) -> tf.compat.v1.ConfigProto:
@@ -29,12 +29,6 @@ def flat_fetches(session: Any, fetches: Any) -> tuple[list[tf.Operation], list[t
     """The ops and the tensors in anything that `Session.run` accepts as fetches."""
     handler = private.lookup("fetch_handler")(session.graph, fetches, {})
     return handler.targets(), handler.fetches()
-
-
-def timeout_in_ms(options_buffer: Any) -> int:
-    """The timeout in the serialised RunOptions that `Session.run` passes down; 0 for none."""
-    serialized = private.lookup("read_buffer")(options_buffer)
-    return tf.compat.v1.RunOptions.FromString(serialized).timeout_in_ms
 
 
 def reported_error(coordinator: Any) -> BaseException | None:

@@ -1,1 +1,5 @@
-"""Builds what runs a plan: a Session's datasets, an eager dataset, or a replay."""
+"""Builds what a caller of `compile` runs.
+
+The three back ends are `session`, for `Session.run` and `explain`; `eager`, for `to_dataset`; and
+`replay`, for tracing an error to its record. The first two build their datasets with `lowering`.
+"""

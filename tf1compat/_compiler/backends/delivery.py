@@ -23,12 +23,14 @@ class Delivery:
         padded: The components whose rows are padded to one shape. After the queue's components, a
             chunk holds each row's true shape for each of these.
         shuffles_in_buffer: Whether the queue's own shuffle is left to the buffer after the plan.
+        stays_local: Why the tf.data service does not run the plan, if one was asked for.
     """
 
     plan: plan.Plan
     read_ahead: int = 0
     padded: tuple[int, ...] = ()
     shuffles_in_buffer: bool = False
+    stays_local: str | None = None
 
 
 def row_by_row(queue: tf.Operation, rows: plan.Plan) -> Delivery:

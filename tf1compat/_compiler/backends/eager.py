@@ -1,4 +1,4 @@
-"""Lowers a plan to a dataset that needs no Session."""
+"""The back end for `to_dataset`: a dataset that needs no Session."""
 
 from __future__ import annotations
 
@@ -10,8 +10,11 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
+from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.backends.lowering import Dataset, Lowering
+from tf1compat._compiler.driver import Output, Outputs
+from tf1compat._compiler.frontend.enqueues import Enqueue
+from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
@@ -20,21 +23,47 @@ from tf1compat.data._cluster import cluster_seed
 from tf1compat.data._producers import draws
 
 
-def lower_eagerly(pipeline: Plan, graph: tf.Graph, seed: int) -> Dataset:
-    """The plan's dataset. Copies of it with the same seed give their rows in the same order."""
-    names = {name for function in plan.functions(pipeline) for name in function.captures}
-    captured = _capture(graph, names)
-    if not is_self_contained(pipeline):
-        # Rivals get their iterator afresh with each pass over the data, and take turns at it.
-        in_turn = plan.bottom_up(pipeline, _without_threads)
+@dataclasses.dataclass(frozen=True)
+class EagerPipeline:
+    """A plan whose dataset can be built once TF1's graph mode has been left."""
+
+    root: Plan
+
+    def dataset(self, seed: int) -> Dataset:
+        """The dataset. Copies of it with the same seed give their rows in the same order."""
+        names = {name for function in plan.functions(self.root) for name in function.captures}
+        captured = _capture(self.root.origin.graph, names)
+        if not analysis.has_shared(self.root):
+            return _Eager(captured, seed).lower(self.root)
+        # Consumers of one stream take turns at its iterator, which is new for each pass.
+        in_turn = plan.bottom_up(self.root, _without_threads)
         build = as_written(lambda draw: _Eager(captured, draw % 2**31).lower(in_turn))
         return draws(seed).take(1).flat_map(build)
-    return _Eager(captured, seed).lower(pipeline)
+
+    def options(self) -> tf.data.Options:
+        """How the dataset may be sharded and checkpointed."""
+        options = tf.data.Options()
+        # Sharding by file would go wrong behind a shuffle of the names.
+        sharding = tf.data.experimental.AutoShardPolicy.DATA
+        options.experimental_distribute.auto_shard_policy = sharding
+        # A random op's state may be lost in a checkpoint, but never the position in the input.
+        policy = tf.data.experimental.ExternalStatePolicy
+        can_resume = not (analysis.has_shared(self.root) or analysis.has_python_source(self.root))
+        options.experimental_external_state_policy = policy.IGNORE if can_resume else policy.FAIL
+        return options
 
 
-def is_self_contained(pipeline: Plan) -> bool:
-    """Whether one iterator holds the whole position, with no second one inside it."""
-    return not any(isinstance(stage, plan.Shared) for stage in plan.walk(pipeline))
+@dataclasses.dataclass(frozen=True)
+class EagerBackend:
+    """Builds the stream of what an input function returns, given as the values of `final`."""
+
+    final: Enqueue
+
+    def select(self, planner: Planner) -> Outputs:
+        return {self.final.op: Output(planner.rows_of(self.final))}
+
+    def build(self, outputs: Outputs) -> EagerPipeline:
+        return EagerPipeline(outputs[self.final.op].plan)
 
 
 def _without_threads(stage: Plan) -> Plan:

@@ -36,7 +36,7 @@ _DRAWS_AT_ONCE = 1024
 class IteratorOps:
     """The ops of one iterator."""
 
-    iterator: Any
+    iterator: tf.compat.v1.data.Iterator
     start: tf.Operation
     next: tuple[tf.Tensor, ...]
     release: tf.Operation
@@ -83,18 +83,19 @@ class Program(Lowering):
     only in the script's Session. Then they are built in the script's graph, hidden from exports.
 
     Args:
-        script: The script's graph.
-        plans: What to build, by key.
+        plans: What to build, by the queue that each stands for.
         pools: The RandomShuffleQueues whose rows are drawn outside the datasets.
         most_threads: The Session's limit on ops that run at once, if it has one.
 
     Attributes:
-        cursors: One for each plan.
-        shared: Those that several consumers take from.
+        script: The script's graph.
+        graph: The graph that holds the datasets.
+        iterators: One for each plan.
+        shared: The iterators that several consumers take from.
         draws: The random integers of each of `pools`.
         constants: Placeholders for the script's large fixed values, by the names of those.
         counts: The state of each `Count` stage, by its origin.
-        trails: For a stage that opens files, how many inputs it has taken and the latest of them.
+        recent_inputs: For a stage that opens files, its count of inputs and the latest of them.
         stop: Ends all datasets soon.
         join_switches: End the joins of each plan.
         file_switches: End the readers of each queue of file names.
@@ -105,8 +106,7 @@ class Program(Lowering):
 
     def __init__(
         self,
-        script: tf.Graph,
-        plans: Mapping[Any, Plan],
+        plans: Mapping[tf.Operation, Plan],
         pools: Iterable[tf.Operation] = (),
         most_threads: int | None = None,
     ) -> None:
@@ -114,8 +114,8 @@ class Program(Lowering):
         self.is_private = not any(function.kinds & _SESSION_STATE for function in functions)
         stages = [stage for root in plans.values() for stage in plan.walk(root)]
         self.uses_service = any(isinstance(stage, plan.Remote) for stage in stages)
-        self.script = script
-        self.graph = tf.Graph() if self.is_private else script
+        self.script = next(iter(plans)).graph
+        self.graph = tf.Graph() if self.is_private else self.script
         self.variables = Variables()
         self.shared: dict[tf.Operation, IteratorOps] = {}
         self.constants: dict[str, tf.Tensor] = {}

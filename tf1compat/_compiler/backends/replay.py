@@ -1,18 +1,19 @@
-"""A pipeline's preprocessing, run on one input at a time to see where it fails."""
+"""The back end for tracing an error: preprocessing that runs on one input at a time."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
-from tf1compat._runtime.errors import messages
-from tf1compat._runtime.executor import Executor, private_session
-from tf1compat._tf import sessions
+from tf1compat._compiler import analysis, plan
+from tf1compat._compiler.driver import Output, Outputs
+from tf1compat._compiler.frontend.planner import Planner
+from tf1compat._tf import session_config, sessions
 
 # These take any number of lines at once, which makes the search of a large file quick.
 _PARSERS = ("DecodeCSV", "StringToNumber")
@@ -21,40 +22,69 @@ _RUN = 1000
 Row = Sequence[Any]
 
 
-class Replay:
-    """Runs `maps` one after the other, looking for an error of the type `sought`.
+@dataclasses.dataclass(frozen=True)
+class ReplayBackend:
+    """Builds a `Replay` of each chain of maps that starts at a reader or a producer.
 
-    A row may have components in front of those that the first map takes, such as a key.
+    Attributes:
+        queue: The queue whose input failed.
+        fixed_value: Gives the value of a large constant of the script, by its name.
+        script_config: That of the script's Session.
     """
 
-    def __init__(self, maps: Sequence[plan.Map], sought: type, executor: Executor) -> None:
-        self._constant = executor.fixed_value
-        self._script, self._sought = maps[0].origin.graph, sought
+    queue: tf.Operation
+    fixed_value: Callable[[str], np.ndarray]
+    script_config: tf.compat.v1.ConfigProto
+
+    def select(self, planner: Planner) -> Outputs:
+        return {self.queue: Output(planner.queue(self.queue), may_optimize=False)}
+
+    def build(self, outputs: Outputs) -> Iterator[Replay]:
+        """Builds each only when it is asked for, since the search may end at the first."""
+        replayed: set[plan.Plan] = set()
+        for stage in plan.walk(outputs[self.queue].plan):
+            is_new = stage not in replayed
+            if isinstance(stage, plan.Map) and is_new and (chain := analysis.chain(stage)):
+                replayed.update(chain[0])
+                yield Replay(*chain, self)
+
+
+class Replay:
+    """Runs a chain of maps. A row may have extra components in front, such as a key.
+
+    Attributes:
+        source: The reader or the producer that the chain starts at.
+        first: The first map.
+        likeliest: The op to blame if a message is cut short, as it is at a zero byte.
+    """
+
+    def __init__(
+        self, maps: Sequence[plan.Map], source: plan.Read | plan.Epochs, backend: ReplayBackend
+    ) -> None:
+        self.source, self.first, self._constant = source, maps[0], backend.fixed_value
         with tf.Graph().as_default() as graph:
             self._inputs = [tf.compat.v1.placeholder(t.dtype) for t in maps[0].function.inputs]
             self._results = self._inputs
             for stage in maps:
                 self._results = stage.function.call(self._results, self._constant)
-        self._session = private_session(graph)
+        self._session = session_config.private_session(graph, backend.script_config)
         self._paths = [op.inputs[0] for op in graph.get_operations() if op.type == "ReadFile"]
         self._parsers = [op for op in self._inputs[-1].consumers() if op.type in _PARSERS]
-        # To blame where the message is cut short, as it is at a zero byte.
-        self._likeliest = maps[-1].origin
+        self.likeliest = maps[-1].origin
         with contextlib.suppress(IndexError, KeyError):
-            self._likeliest = self._script.get_operation_by_name(self._parsers[0].name)
+            self.likeliest = backend.queue.graph.get_operation_by_name(self._parsers[0].name)
 
     def _run(self, row: Row, **wanted: Any) -> list[Any]:
         dtypes = [tensor.dtype.as_numpy_dtype for tensor in self._inputs]
         call = sessions.raw_callable(self._session, feeds=self._inputs, **wanted)
         return call(*map(np.array, row[-len(dtypes) :], dtypes))
 
-    def failure(self, row: Row) -> tuple[tf.errors.OpError, tf.Operation] | None:
-        """The error that the row gives, with the script's op that raised it."""
+    def error_of(self, row: Row) -> tf.errors.OpError | None:
+        """The error that preprocessing raises for the row, if any."""
         try:
             self._run(row, targets=[tensor.op for tensor in self._results])
         except tf.errors.OpError as error:
-            if isinstance(error, self._sought):
-                return error, messages.failing_op(error, self._script) or self._likeliest
+            return error
         return None
 
     def suspects(self, keys: np.ndarray, records: np.ndarray) -> Iterator[tuple[bytes, bytes]]:

@@ -1,22 +1,21 @@
-"""One network of runners, compiled for Sessions."""
+"""The back end for Sessions: a graph of iterators that give chunks of each queue's rows."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import analysis, passes, plan
+from tf1compat import _config
+from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.backends.delivery import Delivery, batch_by_batch, row_by_row
 from tf1compat._compiler.backends.distribute import send_to_workers
 from tf1compat._compiler.backends.program import Program
-from tf1compat._compiler.describe import describe
-from tf1compat._compiler.frontend.network import Network, RunnerInfo
+from tf1compat._compiler.driver import Output, Outputs
+from tf1compat._compiler.frontend.network import Network
 from tf1compat._compiler.frontend.planner import Planner
-from tf1compat._config import Settings
-from tf1compat._diagnostics.reasons import Unsupported, location_of
-from tf1compat._diagnostics.report import Pipeline
+from tf1compat._diagnostics.log import logger
+from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
 from tf1compat._tf import graphs
 
@@ -34,65 +33,71 @@ class Target:
     most_threads: int | None = None
 
 
+@dataclasses.dataclass(frozen=True)
 class Compilation:
-    """The plans and the Program of a network. Raises `Unsupported` if it needs real queues.
+    """The datasets of some queues.
 
     Attributes:
-        deliveries: For each outlet, and each queue that the script competes with runners for, its
-            chunks before any pass.
-        entries: What the report says about each outlet.
+        program: The ops that run them.
+        outputs: Their plans, by queue.
+        deliveries: What their chunks hold, by queue.
     """
 
-    def __init__(
-        self,
-        network: Network,
-        all_runners: Sequence[RunnerInfo],
-        settings: Settings,
-        target: Target,
-    ) -> None:
-        self.network = network
-        self.planner = Planner(network, all_runners=all_runners)
-        self.deliveries: dict[tf.Operation, Delivery] = {}
-        self.entries: dict[tf.Operation, Pipeline] = {}
-        self._graph = network.runners[0].fills[0].graph
-        self._copies: dict[tf.Operation, tuple[Program, Delivery]] = {}
-        plans = {queue: self._plan_output(queue, settings) for queue in network.outputs}
-        for queue in self.planner.taken_by_script:
-            self.deliveries[queue] = row_by_row(queue, self.planner.queue(queue))
-            plans[queue] = self.deliveries[queue].plan
-        for delivery in self.deliveries.values():
-            _check_devices(self._graph, delivery.plan, target.has_accelerator)
-            _check_python(delivery.plan, target.most_threads)
-        pools = [queue for queue, d in self.deliveries.items() if d.shuffles_in_buffer]
-        self.program = Program(self._graph, plans, pools, target.most_threads)
-
-    def _plan_output(self, queue: tf.Operation, settings: Settings) -> plan.Plan:
-        rows, stays_local = self.planner.queue(queue), None
-        if settings.service:
-            rows, stays_local = send_to_workers(rows, settings.service)
-        self.deliveries[queue] = batch_by_batch(queue, rows, bool(self.network.inspections(queue)))
-        chunks = self.deliveries[queue].plan
-        chunks, applied = passes.optimize(chunks) if settings.optimize else (chunks, ())
-        self.entries[queue] = dataclasses.replace(
-            stock_entry(queue),
-            engine="data",
-            passes=applied,
-            plan=describe(chunks, self.deliveries[queue].shuffles_in_buffer),
-            stays_local=stays_local,
-        )
-        return chunks
-
-    def copy_of(self, queue: tf.Operation) -> tuple[Program, Delivery]:
-        """A Program that gives an inner queue's rows once more, and takes none from the outlets."""
-        if queue not in self._copies:
-            delivery = row_by_row(queue, self.planner.queue(queue))
-            self._copies[queue] = Program(self._graph, {queue: delivery.plan}), delivery
-        return self._copies[queue]
+    program: Program
+    outputs: Outputs
+    deliveries: dict[tf.Operation, Delivery]
 
 
-def stock_entry(queue: tf.Operation) -> Pipeline:
-    """The report's entry for a pipeline on stock runners."""
-    return Pipeline(ops.display_name(queue), location_of(queue), "queues")
+class SessionBackend:
+    """Builds a network's output queues, and the inner queues that the script takes rows from."""
+
+    def __init__(self, network: Network, target: Target) -> None:
+        self._network, self._target = network, target
+        self._deliveries: dict[tf.Operation, Delivery] = {}
+
+    def select(self, planner: Planner) -> Outputs:
+        outputs = self._network.outputs
+        for queue in outputs:
+            rows, stays_local = planner.queue(queue), None
+            if service := _config.current().service:
+                rows, stays_local = send_to_workers(rows, service)
+            delivery = batch_by_batch(queue, rows, bool(self._network.inspections(queue)))
+            self._deliveries[queue] = dataclasses.replace(delivery, stays_local=stays_local)
+        for queue in planner.taken_by_script:
+            self._deliveries[queue] = row_by_row(queue, planner.queue(queue))
+        for queue, delivery in self._deliveries.items():
+            _check_devices(queue.graph, delivery.plan, self._target.has_accelerator)
+            _check_python(delivery.plan, self._target.most_threads)
+        return {queue: Output(d.plan, queue in outputs) for queue, d in self._deliveries.items()}
+
+    def build(self, outputs: Outputs) -> Compilation:
+        return _build(outputs, self._deliveries, self._target)
+
+
+@dataclasses.dataclass
+class CopyBackend:
+    """Builds a second stream of an inner queue's rows, which takes none from the output queues."""
+
+    queue: tf.Operation
+    target: Target
+
+    def select(self, planner: Planner) -> Outputs:
+        self._delivery = row_by_row(self.queue, planner.queue(self.queue))
+        return {self.queue: Output(self._delivery.plan, may_optimize=False)}
+
+    def build(self, outputs: Outputs) -> Compilation:
+        return _build(outputs, {self.queue: self._delivery}, self.target)
+
+
+def _build(
+    outputs: Outputs, deliveries: dict[tf.Operation, Delivery], target: Target
+) -> Compilation:
+    plans = {queue: output.plan for queue, output in outputs.items()}
+    pools = [queue for queue, delivery in deliveries.items() if delivery.shuffles_in_buffer]
+    program = Program(plans, pools, target.most_threads)
+    owner = "a graph of their own" if program.is_private else "the script's graph, for its state"
+    logger.debug("the datasets are built in %s", owner)
+    return Compilation(program, outputs, deliveries)
 
 
 def _check_python(root: plan.Plan, most_threads: int | None) -> None:

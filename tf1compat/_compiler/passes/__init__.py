@@ -1,5 +1,7 @@
-"""The optimiser. Each pass maps a Plan to a Plan with the same rows, and returns the very object
-that it was given if it finds nothing to do, or cannot prove the change safe.
+"""The optimiser's passes, in the order in which `compile` runs them.
+
+A pass maps a Plan to a Plan with the same rows. If it finds nothing to do, or cannot prove that
+its change is safe, it returns the very object that it was given.
 """
 
 from __future__ import annotations
@@ -29,13 +31,3 @@ PASSES: tuple[Callable[[Plan], Plan], ...] = (
     widen_last,
     parallelize,
 )
-
-
-def optimize(plan: Plan) -> tuple[Plan, tuple[str, ...]]:
-    """The faster plan, and the names of the passes that changed something."""
-    applied = []
-    for run in PASSES:
-        if (better := run(plan)) is not plan:
-            applied.append(run.__name__)
-        plan = better
-    return plan, tuple(dict.fromkeys(applied))

@@ -1,1 +1,1 @@
-"""Traces a dataset's error to its op, file and record, and words the message."""
+"""Explains faults and waits. `search` finds a bad record; the other modules word the lines."""

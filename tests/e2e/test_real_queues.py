@@ -181,18 +181,6 @@ def test_a_session_on_a_server_keeps_stock_runners():
     assert only_pipeline().reason.id == "remote-session"
 
 
-def test_a_variable_that_may_be_on_an_accelerator_is_refused():
-    from tf1compat._compiler.frontend.network import Network
-    from tf1compat._runtime.engine import GraphState
-
-    tf.train.batch([indices(4) + tf.Variable(1)], 2)
-    network = Network(GraphState.of(tf.get_default_graph()).links)
-    with pytest.raises(reasons.Unsupported, match="another device"):
-        session.Compilation(
-            network, network.links, _config.current(), session.Target(has_accelerator=True)
-        )
-
-
 def test_sparse_rows_on_a_second_cpu_device_keep_stock_runners():
     index = indices(4)
     with tf.device("/cpu:1"):

@@ -39,7 +39,7 @@ def test_a_missing_file():
     line = tf.TextLineReader().read(files([write_lines("a", "1"), "absent.txt"]))[1]
     message = failure(tf.train.batch([line], 2), tf.errors.NotFoundError)
     number = test_a_missing_file.__code__.co_firstlineno + 1
-    assert f"test_diagnosis.py:{number}: reading failed on file 'absent.txt'" in message
+    assert f"test_error_messages.py:{number}: reading failed on file 'absent.txt'" in message
 
 
 def test_an_empty_glob():
@@ -170,7 +170,7 @@ def test_a_call_that_waits_for_unstarted_runners_says_so(started_first, monkeypa
     batch, said = tf.train.batch([indices(4)], 2), threading.Event()
     monkeypatch.setattr(deadline, "STALL_SECONDS", 0.01)
     monkeypatch.setattr(
-        "tf1compat._runtime.session.warn_once", lambda line: (print(line), said.set())
+        "tf1compat._runtime.errors.stalls.warn_once", lambda line: (print(line), said.set())
     )
     with on_tf_data(), tf.Session() as session:
         session.run(tf.local_variables_initializer())

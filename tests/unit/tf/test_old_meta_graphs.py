@@ -8,7 +8,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework import meta_graph
 
-RECORDED = Path(__file__).parent / "recorded"
+RECORDED = Path(__file__).parents[2] / "recorded"
 BROKEN = RECORDED / "released_mid_run.meta"
 stock_import = inspect.unwrap(meta_graph.import_scoped_meta_graph_with_return_elements)
 
