@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import sys
-from types import ModuleType
 from typing import NoReturn
 
 from tf1compat.shims._core import Patch, attributes, importer
@@ -15,14 +12,10 @@ from tf1compat._tf import api_modules
 def _prepare() -> None:
     """Runs when the package starts to load, before any of its code that needs TF 2.15."""
     api_modules.register_estimator_api()
+    api_modules.replace_estimator_tpu_api(_refuse_tpu)
     # The canned estimators are built from `tf.keras`, which in the TF2 API is now Keras 3.
     tf2 = importer.IMPORTER.tf2
-    tf2.keras = tf2.compat.v2.keras = importlib.import_module("tf_keras.api._v2.keras")
-    # The TPU API imports modules that TensorFlow has removed.
-    for api in "_api.v1", "python.estimator.api._v1":
-        module = ModuleType(f"tensorflow_estimator.{api}.estimator.tpu")
-        vars(module)["__getattr__"] = _refuse_tpu
-        sys.modules.setdefault(module.__name__, module)
+    tf2.keras = tf2.compat.v2.keras = api_modules.keras_2()
 
 
 def _refuse_tpu(name: str) -> NoReturn:

@@ -8,8 +8,12 @@ from __future__ import annotations
 
 import functools
 import importlib
+import sys
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
+
+from tf1compat._diagnostics.errors import UsageError
 
 # The folders of TensorFlow's implementation. Every other `tensorflow.x` is generated API.
 _IMPLEMENTATION_PACKAGES = frozenset(
@@ -22,8 +26,11 @@ _KERAS_LOADER = "tensorflow.python.util.lazy_loader:KerasLazyLoader"
 _EXPORTS = "tensorflow.python.util.tf_export"
 
 
-class UnsupportedTensorFlowError(ImportError):
-    """TensorFlow lacks a private name, which is the error's only argument."""
+class UnsupportedTensorFlowError(UsageError, ImportError):
+    """TensorFlow lacks a private name, which is the error's only argument.
+
+    The command shows it as one line. A script that can do without a shim catches the ImportError.
+    """
 
     def __str__(self) -> str:
         return (
@@ -82,6 +89,34 @@ def register_estimator_api() -> None:
         apis.setdefault(
             name, entry(f"_estimator_api_names{suffix}", f"_estimator_api_constants{suffix}")
         )
+
+
+def replace_estimator_tpu_api(get_attribute: Callable[[str], Any]) -> None:
+    """Keeps tensorflow-estimator's TPU API from loading: it imports modules that are gone."""
+    for api in "_api.v1", "python.estimator.api._v1":
+        module = ModuleType(f"tensorflow_estimator.{api}.estimator.tpu")
+        vars(module)["__getattr__"] = get_attribute
+        sys.modules.setdefault(module.__name__, module)
+
+
+def keras_2() -> ModuleType:
+    """tf-keras' copy of what `tf.keras` was on TensorFlow 2.15."""
+    return importlib.import_module("tf_keras.api._v2.keras")
+
+
+def remote_cluster(run_config: Any) -> Any:
+    """The cluster in the `experimental_distribute` of an Estimator's `RunConfig`, if it has one."""
+    distribute = run_config._experimental_distribute
+    return distribute and distribute.remote_cluster
+
+
+def configure_for_one_machine(run_config: Any, tf_config: dict[str, Any]) -> None:
+    """Finishes the construction of a `RunConfig` that has a distribution strategy."""
+    if distribute := run_config._experimental_distribute:
+        run_config._train_distribute = distribute.train_distribute or run_config.train_distribute
+        run_config._eval_distribute = distribute.eval_distribute or run_config.eval_distribute
+    run_config._distribute_coordinator_mode = None
+    run_config._init_distributed_setting_from_environment_var(tf_config)
 
 
 @functools.cache

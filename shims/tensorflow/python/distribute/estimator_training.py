@@ -10,23 +10,19 @@ from typing import Any
 
 from tf1compat.shims._core import Alias
 
+from tf1compat._tf import api_modules
+
 
 def init_run_config(config: Any, tf_config: dict[str, Any]) -> None:
     """Finishes a `RunConfig` that has a distribution strategy, unless it also has a cluster."""
-    distribute = config._experimental_distribute
-    cluster = (distribute and distribute.remote_cluster) or tf_config.get("cluster")
-    if cluster:
+    if cluster := api_modules.remote_cluster(config) or tf_config.get("cluster"):
         raise NotImplementedError(
             f"tf.estimator cannot run a distribution strategy on the cluster {cluster}, because "
             "TensorFlow has removed its multi-worker coordination. Unset TF_CONFIG and "
             "remote_cluster to train on this machine, or use Keras with "
             "tf.distribute.MultiWorkerMirroredStrategy. [multi-worker-estimator]"
         )
-    if distribute:
-        config._train_distribute = distribute.train_distribute or config.train_distribute
-        config._eval_distribute = distribute.eval_distribute or config.eval_distribute
-    config._distribute_coordinator_mode = None
-    config._init_distributed_setting_from_environment_var(tf_config)
+    api_modules.configure_for_one_machine(config, tf_config)
 
 
 def should_run_distribute_coordinator(config: Any) -> bool:
