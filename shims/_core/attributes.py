@@ -23,8 +23,8 @@ def is_supplied(name: str) -> bool:
     """Whether the shims give `name` a value, by an entry or as a package on the way to one."""
     if shim := registry.get(name):
         return isinstance(shim, Alias | Package)
-    around = list(registry.enclosing(name))
-    return bool(around and isinstance(around[-1], Package) and registry.children(name))
+    enclosing = list(registry.enclosing(name))
+    return bool(enclosing and isinstance(enclosing[-1], Package) and registry.children(name))
 
 
 def use(name: str) -> Any:
@@ -79,13 +79,13 @@ def extend(owner: str, module: ModuleType) -> None:
 
 
 def _add_fallback(owner: str, module: ModuleType) -> None:
-    """Python calls a module's `__getattr__` only for absent names, so none is ever replaced."""
+    """Gives `module` a `__getattr__` for its shims. Python calls that only for absent names."""
     namespace = api_modules.namespace(module)
     stock_fallback = namespace.get("__getattr__")
 
     def fallback(name: str) -> Any:
         if name == "__all__" and callers.is_users_code():  # For `from owner import *`.
-            names = [*namespace, *registry.attributes(owner)]
+            names = [*namespace, *registry.attribute_names(owner)]
             return [name for name in names if not name.startswith("_")]
         full_name = f"{owner}.{name}"
         shim = registry.get(full_name)
@@ -148,7 +148,7 @@ def _make_package(owner: str, sources: Sequence[str]) -> ModuleType:
         raise AttributeError(advice(full_name))
 
     def names() -> list[str]:
-        found = {*vars(module), *registry.attributes(owner)}
+        found = {*vars(module), *registry.attribute_names(owner)}
         for source in map(_resolve, sources):
             found.update(getattr(source, "__all__", dir(source)))
         return sorted(found)

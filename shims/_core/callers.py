@@ -26,7 +26,7 @@ SCIENCE_LIBRARIES = frozenset({
     "scipy", "seaborn", "skimage", "sklearn", "torch", "xarray",
 })  # fmt: skip
 
-# These expect today's TensorFlow, or run under the shims without being the user's to migrate.
+# These expect today's TensorFlow, or use the shims without being the user's own code.
 NOT_OLD_CODE = TF2_LIBRARIES | {"tf1compat", "tf_slim"}
 
 # These modules look names up for the code that called them.
@@ -52,6 +52,6 @@ def package() -> str:
 
 
 def is_users_code() -> bool:
-    """Whether the code that is asking is the user's to migrate."""
-    asker = package()
-    return asker not in NOT_OLD_CODE and asker not in SCIENCE_LIBRARIES
+    """Whether the code that is asking for a name is the user's own, and not a known library."""
+    caller = package()
+    return caller not in NOT_OLD_CODE and caller not in SCIENCE_LIBRARIES

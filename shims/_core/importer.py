@@ -28,6 +28,7 @@ class Importer(importlib.abc.MetaPathFinder):
     tf2: ModuleType
 
     def __init__(self) -> None:
+        # The module names that this importer has served, and those among them that are API proxies.
         self._aliases = set(_V1_NAMES)
         self._api_names: set[str] = set()
 
@@ -77,7 +78,7 @@ class Importer(importlib.abc.MetaPathFinder):
         return _shimmed_module(name)
 
     def _api_proxy(self, name: str) -> Proxy:
-        """`sys.modules` has one slot for both kinds of caller, so each access chooses a version."""
+        """A module that is TF1 or TF2 by its caller, since `sys.modules` has one slot for both."""
         tf1, tf2, path = self.tf1, self.tf2, name.split(".")[1:]
 
         def target() -> ModuleType:

@@ -14,6 +14,8 @@ from . import attributes, deprecations, importer
 def install() -> None:
     """Makes `import tensorflow` give the TF1 API with its lost names. Later calls do nothing.
 
+    This turns on the shims alone. `tf1compat.install()` calls it, and also turns on the engine.
+
     Raises:
         UnsupportedTensorFlowError: TensorFlow lacks a private name that the shims need.
     """

@@ -1,7 +1,7 @@
 """The kinds of entry in a file's `SHIMS`.
 
-Every `name` is the dotted path that an old script spells, with `tensorflow` standing for the TF1
-API. Every `replacement` says what to use today, and appears in reports and errors.
+The name of an entry is the dotted path that an old script spells, with `tensorflow` standing for
+the TF1 API. Its replacement appears in reports and errors.
 
 A reference is a string, "module" or "module:attribute", which is imported on first use. `__name__`
 refers to the declaring file, and a leading dot to another file of `tf1compat.shims`.
@@ -18,7 +18,10 @@ from typing import Any
 class Alias:
     """A missing attribute or module. Where the name still exists, it is left alone.
 
-    `target` is a reference or the value itself. A reference is also the default `replacement`.
+    Args:
+        name: The old name.
+        target: A reference to the value, or the value itself.
+        replacement: What to use today. The default is the reference.
     """
 
     name: str
@@ -37,8 +40,12 @@ class Alias:
 class Package:
     """A missing module, made of the entries under its name and the attributes of `sources`.
 
-    The sources are references, and the first that has an attribute wins. The packages between this
-    one and an entry further down need no entry of their own.
+    The packages between this one and an entry further down need no entry of their own.
+
+    Args:
+        name: The module's old name.
+        sources: References to modules. The first that has an attribute supplies it.
+        replacement: What to use today.
     """
 
     name: str
@@ -50,8 +57,11 @@ class Package:
 class Wrap:
     """A callable that still exists, but refuses an old form of call.
 
-    `wrap(stock)` returns what takes its place, as soon as the owning module is imported. That must
-    pass every valid call on unchanged, and call `record(name)` for the old form.
+    Args:
+        name: The callable's name.
+        wrap: Takes the stock callable once its module is imported, and returns a new one. That must
+            pass every valid call on unchanged, and call `record(name)` for the old form.
+        replacement: The form of call to use today.
     """
 
     name: str
@@ -61,9 +71,12 @@ class Wrap:
 
 @dataclasses.dataclass(frozen=True)
 class Patch:
-    """Any other change, such as a new method. The code that it adds calls `record(name)`.
+    """Any other change, such as a new method.
 
-    `apply()` runs as soon as the module at the declaring file's path is imported.
+    Args:
+        name: What is changed. The added code calls `record(name)` when a script uses it.
+        apply: Makes the change, as soon as the module at the declaring file's path is imported.
+        replacement: What to use today.
     """
 
     name: str
@@ -73,7 +86,12 @@ class Patch:
 
 @dataclasses.dataclass(frozen=True)
 class Gone:
-    """A name with no shim. Using it, or a name under it, raises an error with the replacement."""
+    """A name with no shim. Using it, or a name under it, raises an error with the replacement.
+
+    Args:
+        name: The old name.
+        replacement: What to use today.
+    """
 
     name: str
     replacement: str
@@ -82,17 +100,17 @@ class Gone:
 Shim = Alias | Package | Wrap | Patch | Gone
 
 
-def moved(owner: str, home: str, names: str) -> list[Alias]:
+def moved(owner: str, source: str, names: str) -> list[Alias]:
     """Declares names that have moved from one module to another.
 
     Args:
         owner: The module that had the names.
-        home: A reference to the module that has them now.
+        source: A reference to the module that has them now.
         names: The names, separated by whitespace. "old=new" is one that was also renamed.
 
     Returns:
         One alias for each name.
     """
-    separator = "." if ":" in home else ":"
+    separator = "." if ":" in source else ":"
     pairs = (entry.partition("=") for entry in names.split())
-    return [Alias(f"{owner}.{old}", f"{home}{separator}{new or old}") for old, _, new in pairs]
+    return [Alias(f"{owner}.{old}", f"{source}{separator}{new or old}") for old, _, new in pairs]

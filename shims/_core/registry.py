@@ -13,7 +13,7 @@ import functools
 import importlib
 import itertools
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from .kinds import Alias, Package, Patch, Shim
@@ -22,9 +22,7 @@ PACKAGE = __name__.removesuffix("._core.registry")
 
 _entries: dict[str, Shim] = {}
 _by_file: dict[str, Sequence[Shim]] = {}
-# The next step from a name towards each file and entry under it.
-_children: dict[str, set[str]] = {}
-# Guards changes to the three above. Nothing is imported while it is held.
+# Guards changes to the two above. Nothing is imported while it is held.
 _lock = threading.Lock()
 
 
@@ -40,22 +38,19 @@ def files() -> dict[str, list[str]]:
         if parts and parts[0] != "object_detection" and not any(p[0] == "_" for p in parts):
             name = ".".join(itertools.takewhile("v0".__ne__, parts)).removeprefix("stdlib.")
             found.setdefault(name, []).append(".".join([PACKAGE, *parts]))
-    with _lock:
-        for name in found:
-            _link(name)
     return found
 
 
 def get(name: str) -> Shim | None:
     """The entry for `name`, if there is one."""
-    for step in _steps(name):
-        _read(step)
+    for path in _prefixes(name):
+        _read(path)
     return _entries.get(name)
 
 
 def enclosing(name: str) -> Iterator[Shim]:
     """The entries for the packages around `name` and for `name` itself, outermost first."""
-    return filter(None, map(get, _steps(name)))
+    return filter(None, map(get, _prefixes(name)))
 
 
 def is_known(name: str) -> bool:
@@ -66,7 +61,7 @@ def is_known(name: str) -> bool:
 def children(owner: str) -> list[str]:
     """The full names directly under `owner` that lead to an entry or a file."""
     get(owner)
-    return sorted(_children.get(owner, ()))
+    return _children_among(owner, [*files(), *_entries])
 
 
 def entries_under(owner: str) -> list[Shim]:
@@ -76,23 +71,18 @@ def entries_under(owner: str) -> list[Shim]:
 
 def owners_under(owner: str) -> list[str]:
     """The names directly under `owner` that have a file, or further names under them."""
-    return [name for name in children(owner) if name in files() or name in _children]
+    get(owner)
+    owners = [name.rpartition(".")[0] for name in list(_entries)]
+    return _children_among(owner, [*files(), *owners])
 
 
-def attributes(owner: str) -> list[str]:
+def attribute_names(owner: str) -> list[str]:
     """The attributes that the shims add to `owner`, without reading the files under it."""
     return [
         name.rpartition(".")[2]
         for name in children(owner)
         if name in files() or isinstance(_entries.get(name), Alias | Package)
     ]
-
-
-def everything() -> list[Shim]:
-    """Every entry. This reads all the files, and so imports all that they need."""
-    for name in sorted(files()):
-        get(name)
-    return list(_entries.values())
 
 
 def patches(owner: str) -> list[Patch]:
@@ -102,12 +92,15 @@ def patches(owner: str) -> list[Patch]:
     return [shim for shim in shims if isinstance(shim, Patch)]
 
 
-def _read(name: str) -> None:
-    for file in files().get(name, ()):
+def _read(path: str) -> None:
+    for file in files().get(path, ()):
         # A file has no `SHIMS` yet while its own imports are running.
         if file not in _by_file and hasattr(module := importlib.import_module(file), "SHIMS"):
-            _check(name, file, module.SHIMS)
-            _add(file, module.SHIMS)
+            _check(path, file, module.SHIMS)
+            with _lock:
+                if file not in _by_file:
+                    _entries.update({shim.name: shim for shim in module.SHIMS})
+                    _by_file[file] = module.SHIMS
 
 
 def _check(path: str, file: str, shims: Sequence[Shim]) -> None:
@@ -120,20 +113,13 @@ def _check(path: str, file: str, shims: Sequence[Shim]) -> None:
         seen.add(shim.name)
 
 
-def _add(file: str, shims: Sequence[Shim]) -> None:
-    with _lock:
-        if file not in _by_file:
-            for shim in shims:
-                _entries[shim.name] = shim
-                _link(shim.name)
-            _by_file[file] = shims
+def _children_among(owner: str, names: Iterable[str]) -> list[str]:
+    """The names directly under `owner` that are one of `names`, or lie on the way to one."""
+    prefix = f"{owner}."
+    rests = (name.removeprefix(prefix) for name in names if name.startswith(prefix))
+    return sorted({prefix + rest.partition(".")[0] for rest in rests})
 
 
-def _link(name: str) -> None:
-    for parent, child in itertools.pairwise(_steps(name)):
-        _children.setdefault(parent, set()).add(child)
-
-
-def _steps(name: str) -> Iterator[str]:
+def _prefixes(name: str) -> Iterator[str]:
     """For "a.b.c": "a", "a.b" and "a.b.c"."""
     return itertools.accumulate(name.split("."), "{}.{}".format)

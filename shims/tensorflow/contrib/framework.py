@@ -28,5 +28,5 @@ SHIMS = [
         "tf.train.load_checkpoint",
     ),
     Alias(f"{_NAME}.nest", "tensorflow.python.util.nest", "tf.nest"),
-    *(alias for home, names in _IN_CORE.items() for alias in moved(_NAME, home, names)),
+    *(alias for source, names in _IN_CORE.items() for alias in moved(_NAME, source, names)),
 ]

@@ -47,9 +47,9 @@ _MOVED = {
 SHIMS = [
     *(
         alias
-        for old_module, homes in _MOVED.items()
-        for home, names in homes.items()
-        for alias in moved(f"{_OPS}.{old_module}", home, names)
+        for old_module, sources in _MOVED.items()
+        for source, names in sources.items()
+        for alias in moved(f"{_OPS}.{old_module}", source, names)
     ),
     Gone(f"{_OPS}.math_ops.compare_and_bitpack", "tf.greater with tf.bitwise"),
     Gone(f"{_OPS}.variables.AbstractVariable", "tf.Variable"),

@@ -16,7 +16,6 @@ def add_file(monkeypatch):
     """Adds a file with the given `SHIMS` at an upstream path, to a copy of the registry."""
     monkeypatch.setattr(registry, "_entries", dict(registry._entries))
     monkeypatch.setattr(registry, "_by_file", dict(registry._by_file))
-    monkeypatch.setattr(registry, "_children", {k: set(v) for k, v in registry._children.items()})
     monkeypatch.setattr(usage, "_names", set())
 
     def add(path, *entries):

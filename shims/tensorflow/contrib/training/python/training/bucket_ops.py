@@ -7,13 +7,11 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
 from tf1compat.shims._core import Alias
-
-_CLOSED = (tf.errors.OutOfRangeError, tf.errors.CancelledError)
 
 
 def bucket(
@@ -71,8 +69,14 @@ def bucket(
             shared_name=shared_name,
             name="top_queue",
         )
-        _add_batch_runner(buckets, top, sizes, allow_smaller_final_batch)
-        _add_row_runner(buckets, top, _route(row, which_bucket, keep_input, buckets), num_threads)
+
+        def close_buckets(**options: bool) -> tf.Operation:
+            return tf.group(*(queue.close(**options) for queue in buckets))
+
+        batches = _enqueue_batches(buckets, top, sizes, allow_smaller_final_batch)
+        _add_runner(buckets[0], batches, top.close)
+        route = _route(row, which_bucket, keep_input, buckets)
+        _add_runner(top, [route] * num_threads, close_buckets)
         fullness = tf.cast(top.size(), tf.float32) * (1 / capacity)
         tf.summary.scalar(f"bucket/{top.name}/fraction_of_{capacity}_full", fullness)
 
@@ -180,32 +184,24 @@ def _route(row: list[tf.Tensor], which: Any, keep_input: Any, buckets: list[Any]
     return enqueue() if tf.get_static_value(keep) else tf.cond(keep, enqueue, tf.no_op)
 
 
-# A runner closes the queues that it fills. The queue that it is filed under only gives it a name.
-
-
-def _add_row_runner(buckets: list[Any], top: Any, route: Any, num_threads: int) -> None:
-    runner = tf.train.QueueRunner(
-        top,
-        [route] * num_threads,
-        close_op=tf.group(*(queue.close() for queue in buckets)),
-        cancel_op=tf.group(*(queue.close(cancel_pending_enqueues=True) for queue in buckets)),
-        queue_closed_exception_types=_CLOSED,
-    )
-    tf.train.add_queue_runner(runner)
-
-
-def _add_batch_runner(buckets: list[Any], top: Any, sizes: Any, allow_smaller: bool) -> None:
+def _enqueue_batches(buckets: list[Any], top: Any, sizes: Any, allow_smaller: bool) -> list[Any]:
+    """For each bucket, the op that moves one batch from it to the top queue."""
     enqueues = []
     for index, (queue, size) in enumerate(zip(buckets, sizes, strict=True)):
         dequeue = queue.dequeue_up_to if allow_smaller else queue.dequeue_many
         batch = tf.nest.flatten(dequeue(size, name=f"read_bucket_{index}"))
         enqueues.append(top.enqueue([index, *batch], name=f"enqueue_from_bucket_{index}"))
+    return enqueues
+
+
+def _add_runner(queue: Any, enqueues: list[Any], close: Callable[..., tf.Operation]) -> None:
+    """Adds a runner. `close` closes the queues that it fills; `queue` only gives it a name."""
     runner = tf.train.QueueRunner(
-        buckets[0],
+        queue,
         enqueues,
-        close_op=top.close(),
-        cancel_op=top.close(cancel_pending_enqueues=True),
-        queue_closed_exception_types=_CLOSED,
+        close_op=close(),
+        cancel_op=close(cancel_pending_enqueues=True),
+        queue_closed_exception_types=(tf.errors.OutOfRangeError, tf.errors.CancelledError),
     )
     tf.train.add_queue_runner(runner)
 
