@@ -2,7 +2,9 @@ import io
 
 import tensorflow as tf
 from PIL import Image
-from tensorflow.contrib import metrics, slim
+from tensorflow.contrib import framework, metrics, slim
+from tensorflow.python import pywrap_tensorflow
+from tensorflow.python.framework import graph_util
 
 
 def test_slim_trains_and_evaluates_from_a_provider():
@@ -43,3 +45,25 @@ def test_slim_trains_and_evaluates_from_a_provider():
             "", checkpoint, "eval", eval_op=updates, final_op=values
         )
     assert result["e"] < 1e-6
+
+
+def test_slim_finds_restores_and_freezes_variables():
+    with slim.arg_scope([slim.conv2d], outputs_collections="ends"):
+        output = slim.conv2d(tf.ones([1, 4, 4, 1]), 2, 3, biases_initializer=None)
+    (weights,) = slim.get_variables_to_restore(exclude=["nothing"])
+    assert slim.get_model_variables() == framework.get_variables("Conv") == [weights]
+    assert slim.utils.convert_collection_to_dict("ends") == {"Conv": output}
+    assert slim.model_analyzer.analyze_vars([weights]) == (18, 72)
+
+    with tf.Session() as session:
+        session.run(weights.initializer)
+        saved = session.run(weights)
+        path = tf.train.Saver().save(session, "./model")
+        session.run(weights.initializer)
+        slim.assign_from_checkpoint_fn(path, [weights])(session)
+        assert (session.run(weights) == saved).all()
+        frozen = graph_util.convert_variables_to_constants(
+            session, session.graph_def, [output.op.name]
+        )
+    assert (pywrap_tensorflow.NewCheckpointReader(path).get_tensor("Conv/weights") == saved).all()
+    assert "VariableV2" not in {node.op for node in frozen.node}

@@ -1,4 +1,4 @@
-"""What tf115/record.py cannot compare with NumPy 1.18."""
+"""What tests/parity/shims cannot compare with NumPy 1.18."""
 
 import pickle
 

@@ -6,7 +6,6 @@ from unittest import mock
 import pytest
 import tensorflow as tf
 import tensorflow.compat.v2 as tf2
-from tf1compat.shims._core import Alias, Gone, Package, registry
 
 
 def run_as(module_name, code):
@@ -58,23 +57,6 @@ def test_an_old_import_gives_the_one_real_object(code, expected):
     for name in filter(None, path.split(".")):
         value = getattr(value, name)
     assert run_as("train", code) is value
-
-
-def test_every_entry_loads():
-    for shim in registry.everything():
-        if isinstance(shim, Alias | Package):
-            owner, _, child = shim.name.rpartition(".")
-            code = f"from {owner} import {child} as x" if owner else f"import {child} as x"
-            assert dir(run_as("train", code)), shim.name
-
-
-def test_every_name_that_is_gone_says_what_to_use():
-    for shim in registry.everything():
-        owner, _, child = shim.name.rpartition(".")
-        if isinstance(shim, Gone) and child not in vars(module := importlib.import_module(owner)):
-            with pytest.raises(AttributeError) as raised:
-                getattr(module, child)
-            assert shim.replacement in str(raised.value)
 
 
 @pytest.mark.parametrize(

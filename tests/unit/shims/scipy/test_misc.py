@@ -1,4 +1,4 @@
-"""What tf115/record.py cannot compare with SciPy 1.1."""
+"""What tests/parity/shims cannot compare with SciPy 1.1."""
 
 import io
 

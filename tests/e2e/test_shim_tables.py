@@ -1,4 +1,4 @@
-"""Keeps the manual's tables of names equal to the shims."""
+"""Every declared shim loads, and the manual's tables list the same names."""
 
 import fnmatch
 import importlib
@@ -7,10 +7,35 @@ import re
 from pathlib import Path
 
 import pytest
-from tf1compat.shims._core import Gone, registry
+from tf1compat.shims._core import Alias, Gone, Package, registry
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 FILES = [file for files in registry.files().values() for file in files]
+
+
+def entries():
+    """The entry in force for each declared name."""
+    files = [importlib.import_module(file) for file in FILES]
+    return [registry.get(shim.name) for file in files for shim in file.SHIMS]
+
+
+def test_every_entry_loads():
+    for shim in entries():
+        if isinstance(shim, Alias | Package):
+            owner, _, child = shim.name.rpartition(".")
+            code = f"from {owner} import {child} as x" if owner else f"import {child} as x"
+            names = {"__name__": "train"}
+            exec(code, names)
+            assert dir(names["x"]), shim.name
+
+
+def test_every_name_that_is_gone_says_what_to_use():
+    for shim in entries():
+        owner, _, child = shim.name.rpartition(".")
+        if isinstance(shim, Gone) and child not in vars(module := importlib.import_module(owner)):
+            with pytest.raises(AttributeError) as raised:
+                getattr(module, child)
+            assert shim.replacement in str(raised.value)
 
 
 def code_spans(text):

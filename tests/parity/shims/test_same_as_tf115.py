@@ -1,4 +1,4 @@
-"""Compares the shims with what the old stack recorded: see tf115/record.py."""
+"""Compares the shims with what the old stack recorded through record.py."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.unit.shims.tf115 import record
+from tests.parity.shims import record
 
 RECORDED = json.loads(Path(record.RESULTS).read_text())
 
