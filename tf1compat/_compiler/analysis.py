@@ -2,97 +2,80 @@
 
 from __future__ import annotations
 
-from tf1compat._compiler.plan import (
-    Bucket,
-    Chunks,
-    Count,
-    Epochs,
-    Filter,
-    Map,
-    Plan,
-    Prefetch,
-    Read,
-    Remote,
-    Shared,
-    Shuffle,
-    ShuffleChunks,
-    Unbatch,
-    functions,
-    walk,
-)
+from tf1compat._compiler import plan
+from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
 
 
-def calls_python(plan: Plan) -> bool:
+def calls_python(root: Plan) -> bool:
     """Whether a py_func runs anywhere in the plan. It may block, and its calls can be observed."""
-    return any(function.calls_python for function in functions(plan))
+    return any(function.calls_python for function in plan.functions(root))
 
 
-def may_block(plan: Plan) -> bool:
+def may_block(root: Plan) -> bool:
     """Whether a part of the plan may wait for ever: a py_func, or a filter that keeps no row."""
-    return calls_python(plan) or any(isinstance(stage, Filter) for stage in walk(plan))
+    return calls_python(root) or any(isinstance(stage, plan.Filter) for stage in plan.walk(root))
 
 
-def may_fail(plan: Plan) -> bool:
+def may_fail(root: Plan) -> bool:
     """Whether reading or preprocessing anywhere in the plan may raise an error."""
     return any(
-        isinstance(stage, Read | Remote) or (isinstance(stage, Map) and stage.function.may_fail)
-        for stage in walk(plan)
+        isinstance(stage, plan.Read | plan.Remote)
+        or (isinstance(stage, plan.Map) and stage.function.may_fail)
+        for stage in plan.walk(root)
     )
 
 
-def has_rows_after_error(plan: Plan) -> bool:
+def has_rows_after_error(root: Plan) -> bool:
     """Whether an error may overtake earlier rows, which wait in a chunk or a pool meanwhile."""
     return any(
         may_fail(stage.input)
-        for stage in walk(plan)
-        if isinstance(stage, Shuffle | ShuffleChunks | Bucket)
-        or (isinstance(stage, Read) and stage.names_at_once > 1)
-        or (isinstance(stage, Chunks) and stage.least is not None)
+        for stage in plan.walk(root)
+        if isinstance(stage, plan.Shuffle | plan.ShuffleChunks | plan.Bucket)
+        or (isinstance(stage, plan.Read) and stage.names_at_once > 1)
+        or (isinstance(stage, plan.Chunks) and stage.least is not None)
     )
 
 
-def has_shared(plan: Plan) -> bool:
+def has_shared(root: Plan) -> bool:
     """Whether the plan competes with another consumer for some of its input."""
-    return any(isinstance(stage, Shared) for stage in walk(plan))
+    return any(isinstance(stage, plan.Shared) for stage in plan.walk(root))
 
 
-def shows_read_ahead(plan: Plan) -> bool:
-    """Whether the script can tell how far ahead the stream is read.
+def shows_read_ahead(root: Plan) -> bool:
+    """Whether the script can observe how far ahead the stream is read.
 
-    It can by the calls of a py_func, by how soon a variable's change shows, and by the rows that a
-    rival is left with. File names are taken too rarely to count.
+    The calls of a py_func show that, as do the delay before a variable's change takes effect and
+    the rows that are left for another consumer. File names are taken too rarely to count.
     """
-    if isinstance(plan, Read):
-        return calls_python(plan)
-    observed = ops.PYTHON | ops.VARIABLES | ops.VARIABLE_READS
-    if isinstance(plan, Shared) or (isinstance(plan, Map) and plan.function.kinds & observed):
+    if isinstance(root, plan.Read):
+        return calls_python(root)
+    kinds = root.function.kinds if isinstance(root, plan.Map) else frozenset()
+    if isinstance(root, plan.Shared) or kinds & (ops.OBSERVABLE - ops.PRINTS):
         return True
-    return any(map(shows_read_ahead, plan.children))
+    return any(map(shows_read_ahead, root.children))
 
 
-def has_python_source(plan: Plan) -> bool:
+def has_python_source(root: Plan) -> bool:
     """Whether rows come from a py_func with no input, which may wait for the script itself."""
-    maps = (stage for stage in walk(plan) if isinstance(stage, Map))
-    return any(isinstance(m.input, Count) and m.function.calls_python for m in maps)
+    maps = (stage for stage in plan.walk(root) if isinstance(stage, plan.Map))
+    return any(isinstance(m.input, plan.Count) and m.function.calls_python for m in maps)
 
 
-def stores_sparse(plan: Plan) -> bool:
+def stores_sparse(root: Plan) -> bool:
     """Whether the elements hold handles to SparseTensors that the Session keeps."""
-    return any(function.kinds & ops.SPARSE_MAPS for function in functions(plan))
+    return any(function.kinds & ops.SPARSE_MAPS for function in plan.functions(root))
 
 
-def chain(last: Map) -> tuple[list[Map], Read | Epochs] | None:
-    """The maps from a reader or a producer up to this one, if they can harmlessly run again."""
-    maps: list[Map] = []
+def chain(last: plan.Map) -> tuple[list[plan.Map], plan.Read | plan.Epochs] | None:
+    """The maps up to this one and their reader or producer, if running them again has no effect."""
+    maps: list[plan.Map] = []
     stage: Plan = last
-    has_effects = ops.OBSERVABLE | ops.TABLE_READS
-    while isinstance(stage, Map | Shuffle | Prefetch | Shared | Unbatch):
-        if isinstance(stage, Map):
+    while isinstance(stage, plan.Map | plan.Shuffle | plan.Prefetch | plan.Shared | plan.Unbatch):
+        if isinstance(stage, plan.Map):
             maps.insert(0, stage)
-        if isinstance(stage, Unbatch) and not isinstance(stage.input, Read | Epochs):
+        if isinstance(stage, plan.Unbatch) and not isinstance(stage.input, plan.Read | plan.Epochs):
             return None
         stage = stage.input
-    if not isinstance(stage, Read | Epochs) or any(m.function.kinds & has_effects for m in maps):
-        return None
-    return maps, stage
+    has_effects = any(m.function.kinds & (ops.OBSERVABLE | ops.TABLE_READS) for m in maps)
+    return (maps, stage) if isinstance(stage, plan.Read | plan.Epochs) and not has_effects else None

@@ -24,15 +24,15 @@ def describe(stage: Plan, shuffles_in_buffer: bool = False) -> dict[str, Any]:
         "stage": type(stage).__name__,
         "detail": _detail(stage),
         "location": location_of(stage.origin),
-        "shapes": [describe_tensor(spec.dtype, spec.shape) for spec in stage.specs],
+        "shapes": [_describe_spec(spec) for spec in stage.specs],
         "inputs": [describe(child) for child in stage.children],
     }
 
 
-def describe_tensor(dtype: tf.DType, shape: tf.TensorShape) -> str:
+def _describe_spec(spec: tf.TensorSpec) -> str:
     """For example "float32[?, 28, 28]"."""
-    sizes = ["..."] if shape.rank is None else shape.as_list()
-    return f"{dtype.name}[{', '.join('?' if size is None else str(size) for size in sizes)}]"
+    sizes = ["..."] if spec.shape.rank is None else spec.shape.as_list()
+    return f"{spec.dtype.name}[{', '.join('?' if size is None else str(size) for size in sizes)}]"
 
 
 def _detail(stage: Plan) -> str:

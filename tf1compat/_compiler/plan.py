@@ -89,7 +89,7 @@ class Read(Unary):
         up_to: None for single records, 0 for vectors of any length, or a `read_up_to` size.
         readers: How many files are open at once, their records taken in turn.
         record_bytes: The size of a typical record, where it could be found out.
-        expected_files: The names, where the graph tells them. Only a hint.
+        expected_files: The names, if the graph holds them. They are only a hint.
         names_at_once: The most names that it takes in one step, in a Session.
     """
 
@@ -111,7 +111,7 @@ class Map(Unary):
     """Preprocessing. The order of the elements is kept, however many threads there are.
 
     Attributes:
-        capacity: That of the queue which it fills: how far TF1 worked ahead.
+        capacity: The capacity of the queue that it fills, which is how far TF1 worked ahead.
         vectorized: Whether each element is a chunk of the script's rows.
         retries_rows: Whether a chunk that fails is processed again, one row at a time.
     """
@@ -128,7 +128,7 @@ class Map(Unary):
 
     @property
     def shows_order(self) -> bool:
-        """Whether anyone can tell in which order, or when, the rows went through the function."""
+        """Whether the script can observe in which order, or when, rows are processed."""
         is_reproducible = self.threads == 1 and self.function.is_seeded
         return is_reproducible or bool(self.function.kinds & ops.OBSERVABLE)
 
@@ -211,7 +211,7 @@ class Shuffle(Unary):
     """A RandomShuffleQueue of single rows.
 
     Attributes:
-        pool: The most rows that it holds.
+        pool: The most rows that it holds: `capacity`, or fewer in position format 1.
         batch: The most rows that one dequeue takes.
         counted: A cheap stream with as many elements as the input, if that may end early enough
             for TF1's seeded order to be exact.
@@ -226,7 +226,7 @@ class Shuffle(Unary):
 
     @property
     def sizes(self) -> Pool:
-        """The sizes, as the building blocks take them."""
+        """The sizes, as `tf1compat.data` takes them."""
         return Pool(self.pool, self.minimum, self.batch)
 
 
@@ -244,14 +244,14 @@ class ShuffleChunks(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Prefetch(Unary):
-    """A FIFOQueue that lets its runner work beside the next."""
+    """A FIFOQueue between two runners, which lets them work at the same time."""
 
     size: int
 
 
 @dataclass(frozen=True, eq=False)
 class Shared(Unary):
-    """A stream for which several consumers compete. Those with the same `origin` are one."""
+    """A stream for which several consumers compete. Equal `origin`s mean one iterator."""
 
 
 @dataclass(frozen=True, eq=False)

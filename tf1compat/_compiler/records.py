@@ -13,7 +13,7 @@ import itertools
 import os
 import stat
 from collections.abc import Generator, Iterable, Iterator
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import tensorflow.compat.v2 as tf
@@ -33,7 +33,9 @@ _SMALLEST_READ = 4096
 
 
 class ShorterThanHeader(Exception):
-    """The file ends inside its header, which TF1 takes for the end of the whole input."""
+    """The file ends inside its header, which TF1 treats as the end of the whole input."""
+
+
 
 
 def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
@@ -112,7 +114,7 @@ def _local_status(name: bytes) -> os.stat_result | None:
     return status if stat.S_ISREG(status.st_mode) else None
 
 
-def _open(name: bytes) -> Any:
+def _open(name: bytes) -> BinaryIO:
     if status := _local_status(name):
         with contextlib.suppress(OSError):
             return _LocalFile(name, status.st_size)
@@ -166,7 +168,7 @@ def _offsets(offset: int, values: list[bytes]) -> Iterator[int]:
         offset += len(value) + TFRECORD_FRAMING_BYTES
 
 
-def _lines(file: Any) -> Iterator[list[bytes]]:
+def _lines(file: BinaryIO) -> Iterator[list[bytes]]:
     unfinished: list[bytes] = []
     while block := file.read(BLOCK_BYTES):
         unfinished.append(block)
@@ -188,7 +190,7 @@ def _after_header(blocks: Iterable[list[bytes]], header_lines: int) -> Iterator[
         seen += len(lines)
 
 
-def _fixed_length_records(file: Any, reader: data.FixedLengthRecordReader) -> Iterator[Block]:
+def _fixed_length_records(file: BinaryIO, reader: data.FixedLengthRecordReader) -> Iterator[Block]:
     size, footer = reader.record_bytes, reader.footer_bytes or 0
     hop = reader.hop_bytes or size
     if not _skip(file, reader.header_bytes or 0):
@@ -207,7 +209,7 @@ def _fixed_length_records(file: Any, reader: data.FixedLengthRecordReader) -> It
             unread = unread[used:]
 
 
-def _skip(file: Any, count: int) -> bool:
+def _skip(file: BinaryIO, count: int) -> bool:
     """Reads past so many bytes. Returns whether the file had them."""
     while count > 0 and (skipped := len(file.read(min(count, BLOCK_BYTES)))):
         count -= skipped

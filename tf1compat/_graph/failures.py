@@ -53,7 +53,7 @@ def may_fail_by_value(operations: Iterable[tf.Operation], arguments: Sequence[tf
         arguments: Where the values come in. If the last is a string, its length must be fixed.
 
     Returns:
-        False only if any error comes from the graph or from chance, and so no row is to blame.
+        False only if any error comes from the graph or from chance, and never from a row.
     """
     derived = {tensor.name for tensor in arguments}
     for op in operations:
@@ -86,14 +86,14 @@ class _Proof:
     """Follows, op by op, which tensors have one entry for each row of the chunk."""
 
     def __init__(self, chunks: Sequence[tf.Tensor]) -> None:
-        self._chunks = {tensor.name for tensor in chunks if _lacks_only_rows(tensor)}
+        self._chunks = {tensor.name for tensor in chunks if _is_chunk_shaped(tensor)}
 
     def add(self, op: tf.Operation) -> bool:
         """Whether the op is safe, given that those before it are."""
         if not self._is_safe(op):
             return False
         if all(map(self._has_known_shape, op.inputs)):
-            self._chunks.update(tensor.name for tensor in filter(_lacks_only_rows, op.outputs))
+            self._chunks.update(tensor.name for tensor in filter(_is_chunk_shaped, op.outputs))
         return True
 
     def _is_safe(self, op: tf.Operation) -> bool:
@@ -133,7 +133,7 @@ class _Proof:
 
     def _reshapes(self, op: tf.Operation) -> bool:
         (source, shape), result = op.inputs, op.outputs[0]
-        if source.name in self._chunks and _lacks_only_rows(result):
+        if source.name in self._chunks and _is_chunk_shaped(result):
             is_as_large = source.shape[1:].num_elements() == result.shape[1:].num_elements()
             return is_as_large and self._is_shape_of(shape, result)
         size = source.shape.num_elements()
@@ -145,7 +145,7 @@ class _Proof:
         if result.shape.is_fully_defined():
             return tf.get_static_value(shape) is not None
         if shape.op.type == "Pack":
-            return _lacks_only_rows(result) and self._is_row_count(shape.op.inputs[0])
+            return _is_chunk_shaped(result) and self._is_row_count(shape.op.inputs[0])
         return shape.op.type == "Shape" and shape.op.inputs[0].name in self._chunks
 
     def _is_row_count(self, tensor: tf.Tensor) -> bool:
@@ -160,7 +160,8 @@ class _Proof:
         )
 
 
-def _lacks_only_rows(tensor: tf.Tensor) -> bool:
+def _is_chunk_shaped(tensor: tf.Tensor) -> bool:
+    """Whether the length of the first axis is unknown, and that of every other is known."""
     shape = tensor.shape
     return bool(shape.rank) and shape.as_list()[0] is None and shape[1:].is_fully_defined()
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -20,10 +19,10 @@ CAPTURE = "_tf1compat_capture"
 MOST_OPS = 2000
 
 # These depend on more than their inputs, though TensorFlow does not call all of them stateful.
-_LOOK_OUTSIDE = ops.PYTHON | {"MatchingFiles", "ReadFile"}
+_READ_EXTERNAL_STATE = ops.PYTHON | {"MatchingFiles", "ReadFile"}
 
 Specs = tuple[tf.TensorSpec, ...]
-Edit = Callable[[tf.Operation, Any], None]
+Edit = Callable[[tf.Operation, tf.compat.v1.NodeDef], None]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class Function:
     @classmethod
     def trace(cls, body: Callable[..., Iterable[tf.Tensor]], specs: Specs) -> Function:
         """Runs `body` on placeholders in a new graph, which infers its shapes from these alone."""
-        with scratch_graph():
+        with tf.Graph().as_default():
             inputs = placeholders(specs)
             return cls(inputs, tuple(body(*inputs)))
 
@@ -147,13 +146,13 @@ class Function:
             ]
 
     def replacing(self, replace: Mapping[str, tf.Tensor]) -> Function:
-        """A copy in which the tensors with these names give way to others of the same graph.
+        """A copy in which the tensors with these names are replaced by others of the same graph.
 
         The new ops behind a replacement go on reading the original.
         """
         original = set(self.ops)
 
-        def rewire(op: tf.Operation, node: Any) -> None:
+        def rewire(op: tf.Operation, node: tf.compat.v1.NodeDef) -> None:
             if op in original:
                 for index, tensor in enumerate(op.inputs):
                     node.input[index] = replace.get(tensor.name, tensor).name
@@ -186,13 +185,6 @@ class Function:
         return graph_def, used
 
 
-@contextlib.contextmanager
-def scratch_graph() -> Iterator[None]:
-    """Makes a new, private graph the default."""
-    with tf.Graph().as_default():
-        yield
-
-
 def placeholders(specs: Specs) -> tuple[tf.Tensor, ...]:
     """One placeholder for each spec, under names that no script uses."""
     return tuple(tf.compat.v1.placeholder(s.dtype, s.shape, "tf1compat_input") for s in specs)
@@ -205,8 +197,12 @@ def specs_of(tensors: Iterable[tf.Tensor]) -> Specs:
 
 def is_pure(op: tf.Operation) -> bool:
     """Whether the op gives the same results for the same inputs, whenever it runs."""
-    inner = {node.op for function in called_functions([op]) for node in function.node_def}
-    return not (graphs.is_stateful(op) or {op.type, *inner} & _LOOK_OUTSIDE)
+    return not (graphs.is_stateful(op) or {op.type, *called_types([op])} & _READ_EXTERNAL_STATE)
+
+
+def called_types(operations: Sequence[tf.Operation]) -> set[str]:
+    """The types of the ops inside the functions that these ops call."""
+    return {node.op for function in called_functions(operations) for node in function.node_def}
 
 
 def called_functions(operations: Sequence[tf.Operation]) -> list[Any]:

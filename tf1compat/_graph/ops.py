@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 import tensorflow.compat.v2 as tf
 
@@ -12,8 +12,9 @@ ENQUEUES = {"QueueEnqueue", "QueueEnqueueMany"}
 DEQUEUES = {"QueueDequeue", "QueueDequeueMany", "QueueDequeueUpTo"}
 READS = {"ReaderRead", "ReaderReadUpTo"}
 COUNTERS = {"CountUpTo", "ResourceCountUpTo"}
-# Ops at which a stage gets its next input.
-SOURCES = DEQUEUES | READS | COUNTERS
+# Ops that take from a queue, and all the ops at which an enqueue gets its next input.
+CONSUMERS = DEQUEUES | READS
+SOURCES = CONSUMERS | COUNTERS
 
 PYTHON = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
 PRINTS = {"Print"}
@@ -34,7 +35,7 @@ RANDOM = {
 }
 VARIABLES = {"Variable", "VarHandleOp"}
 VARIABLE_READS = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
-# Ops through which the script can tell when, and in which order, rows were processed.
+# Ops through which the script can observe when, and in which order, rows were processed.
 OBSERVABLE = PYTHON | PRINTS | VARIABLES | VARIABLE_READS
 TABLES = {"HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable"}
 TABLE_READS = {"LookupTableFind", "LookupTableSize"}
@@ -47,6 +48,8 @@ ENTERS = {"Enter", "RefEnter"}
 _EXITS = {"Exit", "RefExit"}
 _BACK_EDGES = {"NextIteration", "RefNextIteration"}
 CONTROL_FLOW = SWITCHES | MERGES | ENTERS | _EXITS | _BACK_EDGES | {"LoopCond"}
+
+Depths = dict[tf.Operation, int]
 
 
 def kind(op: tf.Operation) -> str:
@@ -92,9 +95,9 @@ def ancestors(
     return ordered
 
 
-def nesting(ordered: Iterable[tf.Operation]) -> dict[tf.Operation, int]:
+def nesting(ordered: Iterable[tf.Operation]) -> Depths:
     """For each op, how many v1 conds and loops its outputs are inside."""
-    depths: dict[tf.Operation, int] = {}
+    depths: Depths = {}
     for op in ordered:
         depth = max((depths.get(parent, 0) for parent in predecessors(op)), default=0)
         if op.type in CONTROL_FLOW:
@@ -114,14 +117,14 @@ def origin(handle: tf.Tensor) -> tf.Operation:
     return handle.op
 
 
-def users(resource: tf.Operation) -> list[tf.Operation]:
-    """The ops that act on a queue, a reader or a variable, inside control flow too."""
+def users(resource: tf.Operation, kinds: Container[str] | None = None) -> list[tf.Operation]:
+    """The ops of these kinds that act on a queue, reader or variable, inside control flow too."""
     found, pending = [], list(resource.outputs[0].consumers())
     while pending:
         op = pending.pop()
         if op.type in SWITCHES | ENTERS or (op.type == "Identity" and op.outputs[0].consumers()):
             pending += [user for output in op.outputs for user in output.consumers()]
-        else:
+        elif kinds is None or kind(op) in kinds:
             found.append(op)
     return found
 

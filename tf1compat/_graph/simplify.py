@@ -8,8 +8,7 @@ simplifier is applied to them here.
 
 from __future__ import annotations
 
-from typing import Any
-
+import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
@@ -44,7 +43,7 @@ def is_rounded(op: tf.Operation) -> bool:
     return ops.kind(op) in _ARITHMETIC and op.outputs[0].dtype.is_floating
 
 
-def folded(tensor: tf.Tensor) -> Any | None:
+def folded(tensor: tf.Tensor) -> np.ndarray | None:
     """The array that a Session would put in place of a tensor made from constants, if any."""
     source = Function((), (tensor,))
     sizes = [t.shape.num_elements() or 0 for op in source.ops for t in op.outputs]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
-from tf1compat._graph.function import Function, called_functions, is_pure
+from tf1compat._graph.function import Function, called_types, is_pure
 
 _READS = ops.VARIABLE_READS | {"Variable"}
 
@@ -29,12 +29,10 @@ class Splitter:
         for op in function.ops:
             is_read = ops.kind(op) in {"Variable", "ReadVariableOp", "Placeholder"}
             is_free = not self.depths[op] and op.type not in ops.CONTROL_FLOW
-            parents = self._parents(op)
             if op.type == "Const" or (
                 (is_read or is_pure(op))
                 and is_free
-                and all(tensor.op in self.fixed for tensor in op.inputs)
-                and all(parent in self.fixed for parent in parents)
+                and self.fixed.issuperset([*(t.op for t in op.inputs), *self._parents(op)])
             ):
                 self.fixed.add(op)
         self._from_variables = self._variable_values()
@@ -56,8 +54,7 @@ class Splitter:
         """
         users = set(self._from_variables)
         for op in self.function.ops:
-            inner = (node.op for called in called_functions([op]) for node in called.node_def)
-            is_read = ops.kind(op) in _READS or not _READS.isdisjoint(inner)
+            is_read = ops.kind(op) in _READS or not _READS.isdisjoint(called_types([op]))
             if is_read or any(tensor.op in self._from_variables for tensor in op.inputs):
                 users.add(op)
         # A py_func may assign to a variable, for the next row or for its own.
@@ -72,12 +69,15 @@ class Splitter:
         pending = list(members)
         while pending:
             part.update(ops.ancestors(pending, lambda op: () if op in part else self._parents(op)))
-            pending = [op for op in self.function.ops if op not in part and self._is_tied(op, part)]
+            pending = [
+                op for op in self.function.ops if op not in part and self._must_join(op, part)
+            ]
             if part & self._together:
                 pending += self._together - part
         return part
 
-    def _is_tied(self, op: tf.Operation, part: set[tf.Operation]) -> bool:
+    def _must_join(self, op: tf.Operation, part: set[tf.Operation]) -> bool:
+        """Whether the op is in a cond or loop that the part begins, or uses one of its handles."""
         if any(self.depths.get(parent) and parent in part for parent in ops.predecessors(op)):
             return op.type != "Const" or bool(op.control_inputs)
         crossing = [t for t in op.inputs if t.op in part and t.op not in self.fixed]

@@ -5,6 +5,8 @@ Use them to move a pipeline by hand. Queue pipelines compile to the same code.
     files = data.string_input_producer(names, num_epochs=10)
     records = data.TFRecordReader().read(files, keys=False)
     batches = data.shuffle_batch(records.map(parse), 32, capacity=2000, min_after_dequeue=1000)
+
+The source follows those steps: read `_producers`, `_readers`, `_shuffling` and `_batching` first.
 """
 
 from tf1compat.data._batching import (

@@ -1,4 +1,4 @@
-"""Checks and conversions that the building blocks share."""
+"""The argument checks and conversions that the modules of this package share."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import tensorflow.compat.v2 as tf
 # A random op's `seed` and `seed2` attributes: TF1's graph seed and op seed.
 Seeds = tuple[int, int]
 
-# AutoGraph would spend longer converting a block's functions than the rest of a compilation takes.
+# AutoGraph would spend longer converting our functions than the rest of a compilation takes.
 as_written = tf.autograph.experimental.do_not_convert
 
 
@@ -18,6 +18,16 @@ def seeds_for(seed: int | None) -> Seeds | None:
     """The pair that a TF1 op built now with this `seed` would get, or None if it is unseeded."""
     first, second = tf.compat.v1.get_seed(seed)
     return None if first is None else (first, second)
+
+
+def seed_from(seeds: Seeds) -> int:
+    """One seed for the pair, as `Dataset.shuffle` takes it."""
+    return hash(seeds) % 2**31
+
+
+def repeated(value: Any) -> tf.data.Dataset:
+    """An endless dataset of one value."""
+    return tf.data.Dataset.from_tensors(value).repeat()
 
 
 def check_positive(name: str, value: Any) -> None:

@@ -23,7 +23,7 @@ def batch(
     dynamic_pad: bool = False,
     allow_smaller_final_batch: bool = False,
 ) -> tf.data.Dataset:
-    """Batches of rows, in order.
+    """Batches rows in order.
 
     Args:
         dataset: Rows: tensors, SparseTensors, or tuples or dicts of them.
@@ -36,6 +36,9 @@ def batch(
             A row of another shape raises InvalidArgumentError.
         dynamic_pad: Pad unknown axes to the longest in the batch, with 0, False or "".
         allow_smaller_final_batch: Keep the last rows, and leave the batch axis unknown.
+
+    Returns:
+        Batches with the structure of a row.
     """
     check_positive("batch_size", batch_size)
     check_positive("num_threads", num_threads)
@@ -61,7 +64,16 @@ def shuffle_batch(
     shapes: Sequence[Any] | None = None,
     allow_smaller_final_batch: bool = False,
 ) -> tf.data.Dataset:
-    """Batches of shuffled rows. See `shuffle_queue` and `batch` for the arguments."""
+    """Shuffles rows as a full RandomShuffleQueue does, and batches them.
+
+    Args:
+        dataset, batch_size, num_threads, enqueue_many, shapes: As in `batch`.
+        capacity, min_after_dequeue, seed: As in `shuffle_queue`.
+        allow_smaller_final_batch: Keep the last rows, and leave the batch axis unknown.
+
+    Returns:
+        Batches with the structure of a row.
+    """
     check_positive("batch_size", batch_size)
     rows = _rows_of(dataset, enqueue_many, shapes, dynamic_pad=False)
     return batch(
@@ -76,7 +88,15 @@ def shuffle_batch(
 def batch_join(
     datasets: Sequence[tf.data.Dataset], batch_size: int, **options: Any
 ) -> tf.data.Dataset:
-    """`batch`, of the datasets' elements in turn, until all have ended."""
+    """Batches the rows of several datasets.
+
+    Args:
+        datasets: Datasets of one structure. Each gives an element in turn, until all have ended.
+        batch_size, **options: As in `batch`.
+
+    Returns:
+        Batches with the structure of a row.
+    """
     return batch(join(datasets), batch_size, **options)
 
 
@@ -87,19 +107,35 @@ def shuffle_batch_join(
     min_after_dequeue: int,
     **options: Any,
 ) -> tf.data.Dataset:
-    """`shuffle_batch`, of the datasets' elements in turn, until all have ended."""
+    """Shuffles the rows of several datasets together, and batches them.
+
+    Args:
+        datasets: Datasets of one structure. Each gives an element in turn, until all have ended.
+        batch_size, capacity, min_after_dequeue, **options: As in `shuffle_batch`.
+
+    Returns:
+        Batches with the structure of a row.
+    """
     return shuffle_batch(join(datasets), batch_size, capacity, min_after_dequeue, **options)
 
 
 def prefetch_queue(dataset: tf.data.Dataset, capacity: int = 8) -> tf.data.Dataset:
-    """Prepares up to `capacity` elements ahead, like a FIFOQueue with a runner."""
+    """Prepares elements ahead, like a FIFOQueue with a runner.
+
+    Args:
+        dataset: The elements, usually batches.
+        capacity: How many are prepared ahead.
+
+    Returns:
+        The same elements, in the same order.
+    """
     check_dataset("dataset", dataset)
     check_positive("capacity", capacity)
     return resumable(lambda rows: rows.prefetch(capacity), dataset)
 
 
 def join(datasets: Sequence[tf.data.Dataset]) -> tf.data.Dataset:
-    """One element of each dataset in turn, passing over those that have ended."""
+    """One element of each dataset in turn, skipping those that have ended."""
     if not datasets:
         raise ValueError("datasets must hold at least one dataset")
     for dataset in datasets:

@@ -1,4 +1,4 @@
-"""TF1's very order for a seeded RandomShuffleQueue whose input ends before a row may leave."""
+"""TF1's exact order for a seeded RandomShuffleQueue whose input ends before a row may leave."""
 
 from __future__ import annotations
 
@@ -26,10 +26,8 @@ def exact_if_short(
         return otherwise
     if tf.executing_eagerly():
         return _drain(rows, seeds, collect) if is_short else otherwise
-    choices = [
-        tf.data.experimental.to_variant(d) for d in (_drain(rows, seeds, collect), otherwise)
-    ]
-    variant = functional_cond(is_short, lambda: choices[0], lambda: choices[1])
+    exact, other = map(tf.data.experimental.to_variant, (_drain(rows, seeds, collect), otherwise))
+    variant = functional_cond(is_short, lambda: exact, lambda: other)
     return tf.data.experimental.from_variant(variant, rows.element_spec)
 
 

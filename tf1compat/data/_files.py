@@ -14,7 +14,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._tf.datasets import functional_cond, strings_from
-from tf1compat.data._arguments import as_written
+from tf1compat.data._arguments import as_written, repeated
 
 BLOCK_BYTES = 2**20
 # Reading this many blocks at once takes less time than finding a file's size.
@@ -32,12 +32,8 @@ def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset
 
     def visits(name: tf.Tensor) -> tf.data.Dataset:
         size, tail = _measure(name, tf.constant(0, tf.int64), block_bytes)
-        return tf.data.Dataset.zip(
-            (
-                tf.data.Dataset.from_tensors((name, size, tail)).repeat(),
-                tf.data.Dataset.from_tensor_slices([False, True]),
-            )
-        )
+        is_second_visit = tf.data.Dataset.from_tensor_slices([False, True])
+        return tf.data.Dataset.zip((repeated((name, size, tail)), is_second_visit))
 
     def blocks_of(file: Any, is_second_visit: tf.Tensor) -> tf.data.Dataset:
         name, size, tail = file
@@ -46,12 +42,12 @@ def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset
             lambda: (size, *_appended(name, size, tail, block_bytes)),
             lambda: (tf.zeros_like(size), size, tail),
         )
-        count = (size - start - _length(tail)) // block_bytes
-        body = cut(name, block_bytes, header=start, footer=_length(tail)).take(count)
-        starts = tf.range(0, _length(tail), block_bytes)
+        count = (size - start - length_of(tail)) // block_bytes
+        body = cut(name, block_bytes, header=start, footer=length_of(tail)).take(count)
+        starts = tf.range(0, length_of(tail), block_bytes)
         rest = tf.strings.substr([tail], starts, tf.zeros_like(starts) + block_bytes)
         blocks = body.concatenate(tf.data.Dataset.from_tensor_slices(tf.reshape(rest, [-1])))
-        marked = tf.data.Dataset.zip((_always(name), blocks, _always(False)))
+        marked = tf.data.Dataset.zip((repeated(name), blocks, repeated(False)))
         end = tf.data.Dataset.from_tensors((name, "", True))
         return marked.concatenate(end.take(tf.cast(is_second_visit, tf.int64)))
 
@@ -63,7 +59,7 @@ def _measure(name: tf.Tensor, start: tf.Tensor, block_bytes: int) -> tuple[tf.Te
 
     def whole() -> tuple[tf.Tensor, tf.Tensor]:
         contents = tf.io.read_file(name)
-        return _length(contents), tf.strings.substr(contents, start, _length(contents) - start)
+        return length_of(contents), tf.strings.substr(contents, start, length_of(contents) - start)
 
     def in_parts() -> tuple[tf.Tensor, tf.Tensor]:
         size = size_of(name)
@@ -84,10 +80,10 @@ def _appended(
 
     def if_same_file() -> tuple[tf.Tensor, tf.Tensor]:
         new_size, new_tail = _measure(name, size, block_bytes)
-        compared = tf.minimum(_length(tail), _COMPARED_BYTES)
+        compared = tf.minimum(length_of(tail), _COMPARED_BYTES)
         old_end = cut(name, 1, header=size - compared).take(compared).batch(_COMPARED_BYTES)
         found = tf.strings.reduce_join(_first(old_end, tf.constant([], tf.string)))
-        is_same = tf.equal(found, tf.strings.substr(tail, _length(tail) - compared, compared))
+        is_same = tf.equal(found, tf.strings.substr(tail, length_of(tail) - compared, compared))
         return tf.where(is_same, new_size, size), tf.where(is_same, new_tail, "")
 
     return functional_cond(is_longer(name, size), if_same_file, unchanged)
@@ -98,11 +94,8 @@ def _first(dataset: tf.data.Dataset, default: Any) -> Any:
     return elements.take(1).get_single_element()
 
 
-def _always(value: Any) -> tf.data.Dataset:
-    return tf.data.Dataset.from_tensors(value).repeat()
-
-
-def _length(text: tf.Tensor) -> tf.Tensor:
+def length_of(text: tf.Tensor) -> tf.Tensor:
+    """The number of bytes in each string, as int64."""
     return tf.cast(tf.strings.length(text), tf.int64)
 
 
@@ -121,11 +114,8 @@ def cut(name: tf.Tensor, length: Any, header: Any = 0, footer: Any = 0) -> tf.da
 
 def is_longer(name: tf.Tensor, size: Any) -> tf.Tensor:
     """Whether a byte is left before a footer of `size` bytes. False if the file is unreadable."""
-    no = tf.data.Dataset.from_tensors((False, ""))
-    one_attempt = tf.data.Dataset.zip(
-        (tf.data.Dataset.from_tensors(True), cut(name, 1, footer=size))
-    )
-    return one_attempt.ignore_errors().concatenate(no).take(1).get_single_element()[0]
+    attempt = tf.data.Dataset.zip((tf.data.Dataset.from_tensors(True), cut(name, 1, footer=size)))
+    return _first(attempt.ignore_errors(), default=(False, ""))[0]
 
 
 def size_of(name: tf.Tensor) -> tf.Tensor:

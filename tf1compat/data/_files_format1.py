@@ -7,18 +7,13 @@ from __future__ import annotations
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _config
 from tf1compat._tf.datasets import functional_cond
-from tf1compat.data._arguments import as_written
+from tf1compat.data._arguments import as_written, repeated
 from tf1compat.data._files import cut, is_longer, size_of
+from tf1compat.data._positions import is_format1
 
 TFRECORD_KEYS_AT_ONCE = 16
-_STRING = tf.TensorSpec([], tf.string)
-
-
-def is_wanted() -> bool:
-    """Whether datasets must be able to resume from a position in format 1."""
-    return _config.current().position_format == 1
+is_wanted = is_format1
 
 
 def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset:
@@ -39,12 +34,8 @@ def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset
 
         variant, count = functional_cond(is_longer(name, block_bytes), in_parts, whole)
         is_last = tf.data.Dataset.from_tensors(False).repeat(count - 1)
-        return tf.data.Dataset.zip(
-            (
-                tf.data.Dataset.from_tensors(name).repeat(),
-                tf.data.experimental.from_variant(variant, _STRING),
-                is_last.concatenate(tf.data.Dataset.from_tensors(True)),
-            )
-        )
+        is_last = is_last.concatenate(tf.data.Dataset.from_tensors(True))
+        blocks = tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.string))
+        return tf.data.Dataset.zip((repeated(name), blocks, is_last))
 
     return filenames.flat_map(as_written(blocks_of))

@@ -12,7 +12,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._tf.datasets import map_dataset
-from tf1compat.data._arguments import as_written
+from tf1compat.data._arguments import as_written, repeated
 
 # With fewer rows in a chunk, handling them one by one costs less than a step of a scan.
 SMALLEST_CHUNK = 16
@@ -61,7 +61,7 @@ def batch(
     # The key is the size. tf.data skips the call of a function that only returns an argument, so
     # each row brings its key along. The keys of each batch do take a call, which a cancellation
     # fails: `group_by_window` would otherwise read for ever once `batch_window` has been cancelled.
-    keys = tf.data.Dataset.from_tensors(0).repeat().flat_map(as_written(keys_of_one_batch))
+    keys = repeated(0).flat_map(as_written(keys_of_one_batch))
     first = as_written(lambda key, *_: key)
     return tf.data.Dataset.zip((keys, rows)).group_by_window(
         first, as_written(batch_window), window_size_func=first
@@ -114,7 +114,7 @@ def regroup(
         for spec in specs
     )
     zero = tf.constant(0, tf.int64)
-    marked = tf.data.Dataset.zip((chunks, tf.data.Dataset.from_tensors(False).repeat()))
+    marked = tf.data.Dataset.zip((chunks, repeated(False)))
     ended = map_dataset(tf.data.Dataset.range(1), lambda _: (no_rows(specs), True))
     steps = marked.concatenate(ended).scan((lists, zero, zero), as_written(step))
     return map_dataset(steps.filter(as_written(lambda is_due, _: is_due)), lambda _, pair: pair)

@@ -4,6 +4,9 @@
 replaces the row in a random slot, which leaves. Both choices depend only on the row's number and
 the seed. A scan therefore handles any number of rows in one step, and the order does not depend on
 how the rows were grouped or stored.
+
+A step copies the pool. Rows that are large or vary in shape are boxed: each goes into an Optional,
+and only the handle is copied.
 """
 
 from __future__ import annotations
@@ -19,7 +22,7 @@ from tf1compat.data._arguments import as_written
 from tf1compat.data._producers import PHILOX, permute
 
 ARRIVALS_PER_DEPARTURE = 8
-# A step copies the pool, so it waits for this fraction of the pool's size in new rows. Boxed rows
+# To spread the cost of its copy, a step waits for this fraction of the pool in new rows. Boxed rows
 # may be large, and two steps of them are held besides the pool.
 _STEPS_PER_POOL = 8
 _STEPS_PER_BOXED_POOL = 32

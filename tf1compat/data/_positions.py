@@ -7,7 +7,6 @@ to build themselves in format 1, and their iterators switch to that when a check
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import functools
 import inspect
@@ -17,8 +16,12 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
+from tf1compat._tf import iterators
 
-_OwnedIterator: Any = tf.data.IteratorSpec(None).value_type
+
+def is_format1() -> bool:
+    """Whether datasets must be built so that they can resume from a position in format 1."""
+    return _config.current().position_format == 1
 
 
 def resumable(build: Callable[..., tf.data.Dataset], *inputs: tf.data.Dataset) -> tf.data.Dataset:
@@ -40,35 +43,12 @@ def resumable(build: Callable[..., tf.data.Dataset], *inputs: tf.data.Dataset) -
 def marked(dataset: tf.data.Dataset) -> tf.data.Dataset:
     """Adds a stage that does nothing, so that no checkpoint of format 1 fits the stages below it.
 
-    Without it, a shuffle would accept the buffer of a smaller one, and then return garbage. Unlike
-    other idle stages, this one is not optimised away, and keeps cardinality and sharding by file.
+    Without it, a shuffle would accept the buffer of a smaller one, and then return garbage.
     """
-    if _config.current().position_format == 1:
-        return dataset
-    variant = tf.raw_ops.AssertNextDataset(
-        input_dataset=tf.data.experimental.to_variant(dataset),
-        transformations=tf.constant([], tf.string),
-        **dataset._flat_structure,
-    )
-    return _Stage(dataset, variant)
+    return dataset if is_format1() else iterators.with_idle_stage(dataset)
 
 
-class _Stage(tf.data.Dataset):
-    """A dataset with the elements and options of `plain`, which it keeps alive."""
-
-    def __init__(self, plain: tf.data.Dataset, variant: tf.Tensor) -> None:
-        self.plain = plain
-        super().__init__(variant)
-
-    def _inputs(self) -> list[tf.data.Dataset]:
-        return [self.plain]
-
-    @property
-    def element_spec(self) -> Any:
-        return self.plain.element_spec
-
-
-class _Dataset(_Stage):
+class _Dataset(iterators.WrappedDataset):
     """A dataset whose iterators know of position formats, as do those of its transformations."""
 
     def __init__(
@@ -85,7 +65,10 @@ class _Dataset(_Stage):
         return self._rebuild() if self._rebuild else self.plain
 
     def __iter__(self) -> Any:
-        return _Iterator(self) if tf.executing_eagerly() else iter(self.plain)
+        if not tf.executing_eagerly():
+            return iter(self.plain)
+        advice = _advice(self.position_format)
+        return iterators.SwitchingIterator(self.plain, self.in_format1, advice)
 
 
 def _passing_format_on(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -107,34 +90,6 @@ def _passing_format_on(method: Callable[..., Any]) -> Callable[..., Any]:
 for _name, _method in vars(tf.data.Dataset).items():
     if inspect.isfunction(_method) and not _name.startswith("_"):
         setattr(_Dataset, _name, _passing_format_on(_method))
-
-
-class _Iterator(_OwnedIterator):
-    _dataset: tf.data.Dataset
-
-    def __init__(self, source: _Dataset) -> None:
-        super().__init__(source.plain)
-        self._source = lambda: source  # A dataset in an attribute would be checkpointed.
-
-    def _restore_from_tensors(self, restored_tensors: Any) -> Any:
-        try:
-            return super()._restore_from_tensors(restored_tensors)
-        except tf.errors.OpError as error:
-            with contextlib.suppress(tf.errors.OpError):
-                return self._restore_in_other_format(restored_tensors)
-            advice = _advice(self._source().position_format)
-            raise type(error)(error.node_def, error.op, f"{error.message}\n{advice}") from None
-
-    def _restore_in_other_format(self, restored_tensors: Any) -> Any:
-        source = self._source()
-        other = source.in_format1() if self._dataset is source.plain else source.plain
-        # A trial first, so that a checkpoint that fits neither does not switch this iterator.
-        _OwnedIterator(other)._restore_from_tensors(restored_tensors)
-        # The resource stays the same, since a tf.function may have captured it.
-        variant = tf.data.experimental.to_variant(other)
-        tf.raw_ops.MakeIterator(dataset=variant, iterator=self._iterator_resource)
-        self._dataset = other
-        return super()._restore_from_tensors(restored_tensors)
 
 
 def _advice(position_format: int) -> str:

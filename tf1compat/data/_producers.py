@@ -7,7 +7,13 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat.data._arguments import Seeds, as_written, check_positive, seeds_for
+from tf1compat.data._arguments import (
+    Seeds,
+    as_written,
+    check_positive,
+    repeated,
+    seeds_for,
+)
 
 FOREVER = 2**62
 PHILOX = 1
@@ -21,15 +27,18 @@ def input_producer(
     seed: int | None = None,
     capacity: int = 32,
 ) -> tf.data.Dataset:
-    """The rows of a tensor, epoch after epoch.
+    """Produces the rows of a tensor, epoch after epoch.
 
     Args:
         input_tensor: Rows, along the first axis.
         element_shape: The shape of a row, where `input_tensor` does not show it.
         num_epochs: How often each row is produced. None repeats for ever.
         shuffle: Whether each epoch is a fresh permutation. Epochs never mix.
-        seed: Gives the very order that TF1 gave for this seed.
+        seed: Gives the exact order that TF1 gave for this seed.
         capacity: How many rows are produced ahead.
+
+    Returns:
+        The rows, one by one.
     """
     check_positive("capacity", capacity)
     if num_epochs is not None:
@@ -52,7 +61,15 @@ def string_input_producer(
     seed: int | None = None,
     capacity: int = 32,
 ) -> tf.data.Dataset:
-    """Strings, usually file names, epoch after epoch. See `input_producer` for the arguments."""
+    """Produces strings, usually file names, epoch after epoch.
+
+    Args:
+        string_tensor: A list of strings, which must not be empty.
+        num_epochs, shuffle, seed, capacity: As in `input_producer`.
+
+    Returns:
+        Scalar strings.
+    """
     strings = tf.convert_to_tensor(string_tensor, tf.string)
     if strings.shape.num_elements() == 0:
         raise ValueError("string_input_producer got no strings. Did a file pattern match nothing?")
@@ -66,7 +83,15 @@ def range_input_producer(
     seed: int | None = None,
     capacity: int = 32,
 ) -> tf.data.Dataset:
-    """The integers below `limit`, epoch after epoch. See `input_producer` for the arguments."""
+    """Produces the integers from 0, epoch after epoch.
+
+    Args:
+        limit: The first integer that is left out.
+        num_epochs, shuffle, seed, capacity: As in `input_producer`.
+
+    Returns:
+        Scalar integers.
+    """
     return input_producer(tf.range(limit), [], num_epochs, shuffle, seed, capacity)
 
 
@@ -77,9 +102,14 @@ def slice_input_producer(
     seed: int | None = None,
     capacity: int = 32,
 ) -> tf.data.Dataset:
-    """Tuples that hold the same row of each tensor. The first tensor sets the number of rows.
+    """Produces the rows of several tensors together, epoch after epoch.
 
-    See `input_producer` for the other arguments.
+    Args:
+        tensor_list: Tensors with rows along their first axes. The first sets the number of rows.
+        num_epochs, shuffle, seed, capacity: As in `input_producer`.
+
+    Returns:
+        Tuples that hold the same row of each tensor.
     """
     tensors = [tf.convert_to_tensor(tensor) for tensor in tensor_list]
     if not tensors:
@@ -130,4 +160,4 @@ def permute(rows: tf.Tensor, seeds: Sequence[Any], call: Any) -> tf.Tensor:
 
 def _endless() -> tf.data.Dataset:
     """0, 1, 2 and so on, as a dataset that knows it has no end."""
-    return tf.data.Dataset.from_tensors(0).repeat().enumerate().map(as_written(lambda n, _: n))
+    return repeated(0).enumerate().map(as_written(lambda n, _: n))

@@ -10,19 +10,25 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._tf.datasets import map_dataset, tfrecord_dataset
 from tf1compat.data import _files_format1
-from tf1compat.data._arguments import as_written, check_dataset, check_positive
-from tf1compat.data._files import BLOCK_BYTES, read_blocks
+from tf1compat.data._arguments import as_written, check_dataset, check_positive, repeated
+from tf1compat.data._files import BLOCK_BYTES, length_of, read_blocks
+from tf1compat.data._positions import is_format1
 
 TFRECORD_FRAMING_BYTES = 16
 
 
 class Reader(abc.ABC):
-    """What all readers offer."""
+    """The base class of the readers."""
 
     def read(self, queue: tf.data.Dataset, *, keys: bool = True) -> tf.data.Dataset:
-        """One (key, record) pair per record of the files that `queue` names.
+        """Reads files record by record.
 
-        With `keys=False` the elements are bare records, which is faster.
+        Args:
+            queue: The file names, usually from `string_input_producer`.
+            keys: Whether to build the keys. Reading is faster without them.
+
+        Returns:
+            A (key, record) pair for each record, or without `keys`, the bare record.
         """
         check_dataset("queue", queue)
         return self._rows(queue, keys)
@@ -30,7 +36,15 @@ class Reader(abc.ABC):
     def read_up_to(
         self, queue: tf.data.Dataset, num_records: int, *, keys: bool = True
     ) -> tf.data.Dataset:
-        """Like `read`, in vectors of `num_records`. The last vector of each file may be shorter."""
+        """Reads files several records at a time.
+
+        Args:
+            queue, keys: As in `read`.
+            num_records: The most records in one element.
+
+        Returns:
+            What `read` returns, in vectors. The last vector of each file may be shorter.
+        """
         check_dataset("queue", queue)
         check_positive("num_records", num_records)
         return self._chunks(queue, num_records, keys)
@@ -77,7 +91,7 @@ class IdentityReader(_NameReader):
 class TFRecordReader(Reader):
     """Reads TFRecord files. A key is "name:offset", counted in uncompressed bytes.
 
-    Attributes:
+    Args:
         options: A `tf.io.TFRecordOptions`, "GZIP" or "ZLIB" for compressed files.
     """
 
@@ -90,7 +104,7 @@ class TFRecordReader(Reader):
     def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
         if not keys:
             return names.flat_map(as_written(self._records))
-        if _files_format1.is_wanted():
+        if is_format1():
             return self._chunks(names, _files_format1.TFRECORD_KEYS_AT_ONCE, keys).unbatch()
 
         # A chunk would take its records with it on an error, and might be of any size.
@@ -98,8 +112,7 @@ class TFRecordReader(Reader):
             framing = tf.constant(TFRECORD_FRAMING_BYTES, tf.int64)
 
             def place(offset: tf.Tensor, record: tf.Tensor) -> Any:
-                length = tf.cast(tf.strings.length(record), tf.int64)
-                return offset + length + framing, (_keys(name, offset), record)
+                return offset + length_of(record) + framing, (_keys(name, offset), record)
 
             return self._records(name).scan(tf.constant(0, tf.int64), as_written(place))
 
@@ -111,12 +124,12 @@ class TFRecordReader(Reader):
 
         def numbered(name: tf.Tensor) -> tf.data.Dataset:
             chunks = self._records(name).batch(size).enumerate()
-            return tf.data.Dataset.zip((tf.data.Dataset.from_tensors(name).repeat(), chunks))
+            return tf.data.Dataset.zip((repeated(name), chunks))
 
         def add_keys(offset: tf.Tensor, element: Any) -> Any:
             name, (number, records) = element
             offset = offset * tf.sign(number)
-            lengths = tf.cast(tf.strings.length(records), tf.int64) + TFRECORD_FRAMING_BYTES
+            lengths = length_of(records) + TFRECORD_FRAMING_BYTES
             offsets = offset + tf.cumsum(lengths, exclusive=True)
             return offset + tf.reduce_sum(lengths), (_keys(name, offsets), records)
 
@@ -139,10 +152,8 @@ class BlockReader(Reader):
         if self._small_files:
             files = map_dataset(names, lambda name: (name, tf.io.read_file(name), True))
             return map_dataset(files, lambda *block: split(start, block)[1])
-        blocks = (_files_format1.read_blocks if _files_format1.is_wanted() else read_blocks)(
-            names, size
-        )
-        return blocks.scan(start, as_written(split))
+        read = _files_format1.read_blocks if is_format1() else read_blocks
+        return read(names, size).scan(start, as_written(split))
 
     def _blocks(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset:
         """Vectors of records, of whatever length a block holds."""
@@ -173,7 +184,7 @@ class BlockReader(Reader):
 class TextLineReader(BlockReader):
     """Reads lines without their LF or CRLF. A key is "name:line", counted from 1.
 
-    Attributes:
+    Args:
         skip_header_lines: How many lines to skip at the top of every file.
     """
 
@@ -206,7 +217,7 @@ class FixedLengthRecordReader(BlockReader):
 
     As in TF1, a file that is shorter than its header ends the whole input.
 
-    Attributes:
+    Args:
         record_bytes: The size of a record.
         header_bytes: How much to skip at the start of every file.
         footer_bytes: How much to leave unread at the end of every file.
@@ -228,16 +239,13 @@ class FixedLengthRecordReader(BlockReader):
 
     def _cut(self, names: tf.data.Dataset) -> tf.data.Dataset:
         size, hop = self.record_bytes, self.hop_bytes or self.record_bytes
-        start = (
-            tf.constant(""),
-            tf.constant(self.header_bytes or 0, tf.int64),
-            tf.constant(0, tf.int64),
-        )
+        header = self.header_bytes or 0
+        start = tf.constant(""), tf.constant(header, tf.int64), tf.constant(0, tf.int64)
 
         def split(state: Any, element: Any) -> Any:
             (unread, offset, seen), (name, block, is_last) = state, element
             data = tf.strings.join([unread, block])
-            length = tf.cast(tf.strings.length(data), tf.int64)
+            length = length_of(data)
             count = tf.maximum((length - offset - size - (self.footer_bytes or 0)) // hop + 1, 0)
             starts = offset + hop * tf.range(count)
             records = tf.strings.substr([data], starts, tf.fill([count], tf.cast(size, tf.int64)))

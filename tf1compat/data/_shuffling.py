@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _config
 from tf1compat.data import _grouping, _shuffling_format1
-from tf1compat.data._arguments import Seeds, as_written, check_dataset, seeds_for
+from tf1compat.data._arguments import (
+    Seeds,
+    as_written,
+    check_dataset,
+    repeated,
+    seed_from,
+    seeds_for,
+)
 from tf1compat.data._cluster import cluster_seed
 from tf1compat.data._exact_order import exact_if_short
 from tf1compat.data._pool import Pool, mix_chunks, mix_rows
-from tf1compat.data._positions import marked, resumable
+from tf1compat.data._positions import is_format1, marked, resumable
 from tf1compat.data._producers import draws
 
 # A pool is filled at once if that takes only so many rows or batches, or such a part of its
@@ -31,7 +35,7 @@ def shuffle_queue(
         dataset: The rows to enqueue.
         capacity: The pool grows to this many rows, while the first ones are already leaving.
         min_after_dequeue: The pool never holds fewer, until the input ends.
-        seed: Gives one fixed order. It is TF1's very order if the dataset knows its length, and
+        seed: Gives one fixed order. It is TF1's exact order if the dataset knows its length, and
             that is at most `min_after_dequeue`; beyond that, TF1's order depended on timing.
 
     Returns:
@@ -54,15 +58,14 @@ def shuffle_for_batches(
     def build(rows: tf.data.Dataset) -> tf.data.Dataset:
         length = rows.cardinality()
         is_short = (length >= 0) & (length <= minimum)
-        if _config.current().position_format == 1:
+        if is_format1():
             size = _shuffling_format1.pool_size(capacity, minimum, batch_size)
             return _shuffling_format1.shuffle_rows(rows, size, seeds, None, is_short)
         if not grows(pool):
             return marked(shuffle_rows(rows, pool, seeds, is_short=is_short))
         # tf.distribute cannot shard by file through a scan, so it shards by position.
-        return marked(
-            _with_length(shuffle_rows(rows, pool, seeds, cluster_seed(), is_short), length)
-        )
+        mixed = shuffle_rows(rows, pool, seeds, cluster_seed(), is_short)
+        return marked(_with_length(mixed, length))
 
     return resumable(build, dataset)
 
@@ -81,7 +84,7 @@ def shuffle_rows(
     rows: tf.data.Dataset,
     pool: Pool,
     seeds: Seeds | None,
-    entropy: Any = None,
+    entropy: int | tf.Tensor | None = None,
     is_short: tf.Tensor | None = None,
     row_bytes: int | None = None,
     ahead: bool = True,
@@ -102,7 +105,7 @@ def shuffle_rows(
     elif seeds is None:
         mixed = rows.shuffle(pool.capacity, entropy)
     else:
-        mixed = rows.shuffle(pool.capacity, _key(seeds), reshuffle_each_iteration=False)
+        mixed = rows.shuffle(pool.capacity, seed_from(seeds), reshuffle_each_iteration=False)
     if seeds is None:
         return mixed
 
@@ -113,7 +116,7 @@ def shuffle_rows(
 
 
 def shuffle_chunks(
-    chunks: tf.data.Dataset, pool: Pool, seeds: Seeds | None, entropy: Any = None
+    chunks: tf.data.Dataset, pool: Pool, seeds: Seeds | None, entropy: int | tf.Tensor | None = None
 ) -> tf.data.Dataset:
     """`shuffle_rows` from chunks to chunks: tuples of tensors with small rows of static shapes.
 
@@ -128,11 +131,7 @@ def grows(pool: Pool) -> bool:
     return pool.capacity - pool.minimum > slight
 
 
-def _key(seeds: Seeds) -> int:
-    return hash(seeds) % 2**31
-
-
-def _keys(seeds: Seeds | None, entropy: Any) -> tf.data.Dataset:
+def _keys(seeds: Seeds | None, entropy: int | tf.Tensor | None) -> tf.data.Dataset:
     if seeds is None:
         return draws(entropy)
-    return tf.data.Dataset.from_tensors(tf.constant(_key(seeds), tf.int64)).repeat()
+    return repeated(tf.constant(seed_from(seeds), tf.int64))

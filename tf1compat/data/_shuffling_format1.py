@@ -9,8 +9,9 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat.data._arguments import Seeds, as_written
+from tf1compat.data._arguments import Seeds, as_written, repeated, seed_from
 from tf1compat.data._exact_order import exact_if_short
+from tf1compat.data._grouping import no_rows
 from tf1compat.data._producers import draws, permute
 
 _MOST_SPARE_ROWS = 256
@@ -31,7 +32,7 @@ def shuffle_rows(
     """The rows, through a pool of fixed size."""
     if seeds is None:
         return rows.shuffle(pool, entropy)
-    pooled = rows.shuffle(pool, hash(seeds) % 2**31, reshuffle_each_iteration=False)
+    pooled = rows.shuffle(pool, seed_from(seeds), reshuffle_each_iteration=False)
     return exact_if_short(rows, seeds, is_short, lambda boxes: boxes.batch(pool), pooled)
 
 
@@ -47,9 +48,7 @@ def shuffle_chunks(chunks: tf.data.Dataset, minimum: int, entropy: int | None) -
 
     The elements are tuples of tensors whose rows have fixed shapes.
     """
-    empty = tuple(
-        tf.zeros([0, *spec.shape.as_list()[1:]], spec.dtype) for spec in chunks.element_spec
-    )
+    empty = no_rows(chunks.element_spec)
 
     def exchange(pool: Any, element: Any) -> Any:
         (chunk, kept), draw = element
@@ -60,6 +59,6 @@ def shuffle_chunks(chunks: tf.data.Dataset, minimum: int, entropy: int | None) -
             for indices in (order[:kept], order[kept:])
         )
 
-    filling = tf.data.Dataset.zip((chunks, tf.data.Dataset.from_tensors(minimum).repeat()))
+    filling = tf.data.Dataset.zip((chunks, repeated(minimum)))
     steps = filling.concatenate(tf.data.Dataset.from_tensors((empty, 0)))
     return tf.data.Dataset.zip((steps, draws(entropy))).scan(empty, as_written(exchange))

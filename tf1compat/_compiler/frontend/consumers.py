@@ -29,11 +29,8 @@ def dequeue_size(consumer: tf.Operation) -> DequeueSize | None:
     queue = ops.queue_of(consumer)
     if not queue.get_attr("shapes"):
         raise Unsupported("unsupported-queue", "a queue without shapes cannot batch", consumer)
-    is_partial, pads = (
-        ops.kind(consumer) == "QueueDequeueUpTo",
-        ops.kind(queue) == "PaddingFIFOQueue",
-    )
-    return DequeueSize(size, is_partial, pads)
+    is_partial = ops.kind(consumer) == "QueueDequeueUpTo"
+    return DequeueSize(size, is_partial, pad=ops.kind(queue) == "PaddingFIFOQueue")
 
 
 def constant_size(consumer: tf.Operation) -> int | None:
@@ -49,12 +46,12 @@ def constant_size(consumer: tf.Operation) -> int | None:
 
 def consumers_of(queue: tf.Operation) -> set[tf.Operation]:
     """The dequeue and read ops on the queue."""
-    return {op for op in ops.users(queue) if ops.kind(op) in ops.DEQUEUES | ops.READS}
+    return set(ops.users(queue, ops.CONSUMERS))
 
 
 def dequeue_sizes(queue: tf.Operation) -> list[int]:
     """The constant sizes that the queue's dequeue ops ask for; 1 for a single row."""
-    sizes = [ops.size_of(op) for op in consumers_of(queue) if ops.kind(op) in ops.DEQUEUES]
+    sizes = map(ops.size_of, ops.users(queue, ops.DEQUEUES))
     values = [1 if size is None else tf.get_static_value(size) for size in sizes]
     return [int(value) for value in values if value is not None and value > 0]
 
@@ -64,24 +61,24 @@ def reads_names(reader: tf.Operation) -> bool:
     return ops.kind(reader) in ("WholeFileReader", "IdentityReader")
 
 
-def contested(takers: Iterable[tf.Operation]) -> set[tf.Operation]:
+def shared_resources(sources: Iterable[tf.Operation]) -> set[tf.Operation]:
     """The queues, record readers and counter variables that have several consumers.
 
     Args:
-        takers: Each op, once for every consumer that runs it.
+        sources: Each dequeue, read or CountUpTo op, once for every enqueue that runs it.
     """
-    rivals = collections.defaultdict(list)
-    for op in takers:
+    consumers = collections.defaultdict(list)
+    for op in sources:
         resource = op.inputs[0].op
-        if ops.kind(op) in ops.READS and (resource not in rivals or reads_names(resource)):
-            rivals[ops.queue_of(op)].append(op)
-        rivals[resource].append(op)
-    for resource, competing in rivals.items():
-        if ops.kind(resource) in ops.VARIABLES:
-            continue
-        # Rivals take whole elements from one iterator, so their elements have to be alike.
+        if ops.kind(op) in ops.READS and (resource not in consumers or reads_names(resource)):
+            consumers[ops.queue_of(op)].append(op)
+        consumers[resource].append(op)
+    shared = {resource: users for resource, users in consumers.items() if len(users) > 1}
+    for resource, users in shared.items():
+        # The consumers take whole elements from one iterator, so they must ask for the same size.
         measure = dequeue_size if ops.kind(resource) in ops.QUEUES else constant_size
-        if len(competing) > 1 and len(set(map(measure, competing))) > 1:
-            cause = f"several consumers take unlike amounts from '{ops.display_name(resource)}'"
-            raise Unsupported("unlike-rivals", cause, competing[-1])
-    return {resource for resource, competing in rivals.items() if len(competing) > 1}
+        if ops.kind(resource) not in ops.VARIABLES and len(set(map(measure, users))) > 1:
+            name = ops.display_name(resource)
+            cause = f"several consumers take different numbers of rows from '{name}'"
+            raise Unsupported("unlike-rivals", cause, users[-1])
+    return set(shared)

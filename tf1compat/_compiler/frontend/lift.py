@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
+import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._diagnostics.reasons import Unsupported
@@ -18,7 +18,7 @@ from tf1compat._tf import graphs
 _LARGEST_COPIED_CONSTANT = 4096
 
 # The stateful ops that behave inside a dataset as they do in a runner's thread.
-_PORTABLE = (
+_MOVABLE = (
     ops.PYTHON
     | ops.PRINTS
     | ops.RANDOM
@@ -30,7 +30,6 @@ _PORTABLE = (
     | {"Assert", "CheckNumerics", "ReadFile", "MatchingFiles", "Timestamp"}
     | {"If", "Case", "While", "StatefulPartitionedCall"}
 )
-_SHARE_MEMORY = {"ExpandDims", "Identity", "Reshape", "Squeeze", "StopGradient"} | ops.SWITCHES
 
 
 def lift(
@@ -38,7 +37,7 @@ def lift(
     specs: Specs,
     outputs: Sequence[tf.Tensor],
     effects: Sequence[tf.Operation] = (),
-    frozen: bool = False,
+    eager: bool = False,
 ) -> Function:
     """The script's ops from `inputs` to `outputs`, in a graph of their own.
 
@@ -50,38 +49,32 @@ def lift(
         specs: What is known of the arguments. Any beyond the inputs are unused.
         outputs: Tensors of the script's graph that become the results.
         effects: Ops that must run too.
-        frozen: Make it fit for use outside any Session, where variables keep their first values.
+        eager: Whether it is for use outside any Session, where variables keep their first values.
+
+    Raises:
+        Unsupported: An op would not behave inside a dataset as it does in a runner's thread.
     """
     region = Function(tuple(inputs), tuple(outputs), tuple(effects))
-    _check(region.ops)
+    _check_movable(region.ops)
     captured = _large_fixed_values(region)
     # The simplifier rearranges arithmetic only on constants that it can see.
     operands = {tensor.name for op in filter(is_rounded, region.ops) for tensor in op.inputs}
     constants = {tensor.name: folded(tensor) for tensor in captured if tensor.name in operands}
-    captured += [op.outputs[0] for op in region.ops if _is_state(op, frozen)]
+    captured += [op.outputs[0] for op in region.ops if _is_state(op, eager)]
     closed = Function((*inputs, *captured), region.outputs, region.effects)
 
     def body(*arguments: tf.Tensor) -> list[tf.Tensor]:
-        stand_ins = [_stand_in(tensor, constants.get(tensor.name)) for tensor in captured]
+        replacements = [
+            _constant_or_capture(tensor, constants.get(tensor.name)) for tensor in captured
+        ]
         return (closed if captured else region).copy(
-            [*arguments[: len(inputs)], *stand_ins], _pack_sparse if frozen else _name_resources
+            [*arguments[: len(inputs)], *replacements], _pack_sparse if eager else _name_resources
         )
 
     return Function.trace(body, specs)
 
 
-def check_enqueued(values: Sequence[tf.Tensor]) -> None:
-    """Refuses a row that shares memory with a ref variable, and so changes while in its queue."""
-    for value in values:
-        op = value.op
-        while op.type in _SHARE_MEMORY:
-            op = op.inputs[0].op
-        if ops.kind(op) == "Variable":
-            cause = f"its rows hold variable '{op.name}' itself, and change with it while they wait"
-            raise Unsupported("unsupported-op", cause, value.op)
-
-
-def _check(operations: Sequence[tf.Operation]) -> None:
+def _check_movable(operations: Sequence[tf.Operation]) -> None:
     for op in operations:
         if op.type == "Const":
             continue
@@ -97,7 +90,7 @@ def _check(operations: Sequence[tf.Operation]) -> None:
         stateful = {name for name in inner if graphs.op_type_is_stateful(op.graph, name)}
         if changes_variable or (graphs.is_stateful(op) and not is_call):
             stateful.add(op.type)
-        unknown = [name for name in sorted(stateful) if not _is_portable(name)]
+        unknown = [name for name in sorted(stateful) if not _is_movable(name)]
         if not is_call and not graphs.has_cpu_kernel(op.type):
             unknown.append(op.type)
         if unknown:
@@ -105,9 +98,9 @@ def _check(operations: Sequence[tf.Operation]) -> None:
             raise Unsupported("unsupported-op", cause, op)
 
 
-def _is_portable(op_type: str) -> bool:
+def _is_movable(op_type: str) -> bool:
     # A TensorArray or a Stack lives for one step only.
-    return op_type.removesuffix("V2") in _PORTABLE or op_type.startswith(("TensorArray", "Stack"))
+    return op_type.removesuffix("V2") in _MOVABLE or op_type.startswith(("TensorArray", "Stack"))
 
 
 def _large_fixed_values(region: Function) -> list[tf.Tensor]:
@@ -129,15 +122,15 @@ def _is_foldable(op: tf.Operation) -> bool:
     return is_pure(op) and not has_handle and op.type not in ops.CONTROL_FLOW
 
 
-def _is_state(op: tf.Operation, frozen: bool) -> bool:
+def _is_state(op: tf.Operation, eager: bool) -> bool:
     if ops.kind(op) == "Variable":
-        return frozen
+        return eager
     if op.type == "ReadVariableOp":
-        return frozen and op.inputs[0].op.type == "VarHandleOp" and not op.control_inputs
+        return eager and op.inputs[0].op.type == "VarHandleOp" and not op.control_inputs
     return op.type == "VarHandleOp" or ops.kind(op) in ops.TABLES
 
 
-def _stand_in(tensor: tf.Tensor, value: Any | None) -> tf.Tensor:
+def _constant_or_capture(tensor: tf.Tensor, value: np.ndarray | None) -> tf.Tensor:
     if value is not None:
         return tf.constant(value, name=tensor.op.name)
     attributes = {
@@ -149,14 +142,14 @@ def _stand_in(tensor: tf.Tensor, value: Any | None) -> tf.Tensor:
     return graph.create_op("Placeholder", [], name=tensor.op.name, attrs=attributes).outputs[0]
 
 
-def _name_resources(op: tf.Operation, node: Any) -> None:
+def _name_resources(op: tf.Operation, node: tf.compat.v1.NodeDef) -> None:
     """Makes a copied op open the Session's own variable or sparse map, which its name selects."""
     if ops.kind(op) in {"Variable"} | ops.SPARSE_STORES and not node.attr["shared_name"].s:
         node.attr["shared_name"].s = op.name.encode()
 
 
-def _pack_sparse(op: tf.Operation, node: Any) -> None:
-    """Lets a SparseTensor travel as three strings, in place of a handle to a Session's map."""
+def _pack_sparse(op: tf.Operation, node: tf.compat.v1.NodeDef) -> None:
+    """Passes a SparseTensor on as three strings, in place of a handle to a Session's map."""
     serializers = {
         "AddSparseToTensorsMap": "SerializeSparse",
         "AddManySparseToTensorsMap": "SerializeManySparse",

@@ -1,6 +1,6 @@
 """Merges the branches of a join that do the same thing, as `batch_join` and slim build them.
 
-One stage with several threads or readers needs no competition between datasets, so it can be
+The result is one branch with several threads or readers. It shares no iterator, so it can be
 vectorised, checkpointed and sent to other machines.
 """
 
@@ -17,28 +17,28 @@ from tf1compat._graph.function import Function
 
 
 def merge_branches(
-    stages: tuple[Enqueue, ...],
+    enqueues: tuple[Enqueue, ...],
 ) -> tuple[tuple[Enqueue, ...], dict[tf.Operation, int]]:
-    """The stages that remain, and for a read op that stands for several, how many readers."""
-    if len(stages) == 1 or any(len(stage.sources) != 1 for stage in stages):
-        return stages, {}
-    first = _fingerprint(stages[0])
-    if first is None or any(_fingerprint(stage) != first for stage in stages[1:]):
-        return stages, {}
-    sources = [stage.sources[0] for stage in stages]
+    """The enqueues that remain, and for a read op that stands for several, how many readers."""
+    if len(enqueues) == 1 or any(len(enqueue.sources) != 1 for enqueue in enqueues):
+        return enqueues, {}
+    first = _fingerprint(enqueues[0])
+    if first is None or any(_fingerprint(enqueue) != first for enqueue in enqueues[1:]):
+        return enqueues, {}
+    sources = [enqueue.sources[0] for enqueue in enqueues]
     resources = {source.inputs[0].op for source in sources}
     if len(resources) > 1 and any(len(ops.users(reader)) > 1 for reader in resources):
-        return stages, {}
-    merged = dataclasses.replace(stages[0], threads=sum(stage.threads for stage in stages))
+        return enqueues, {}
+    merged = dataclasses.replace(enqueues[0], threads=sum(enqueue.threads for enqueue in enqueues))
     return (merged,), {sources[0]: len(resources)}
 
 
-def _fingerprint(stage: Enqueue) -> list[Any] | None:
-    """What the stage computes, apart from names; None if two such stages still differ."""
-    source = stage.sources[0]
+def _fingerprint(enqueue: Enqueue) -> list[Any] | None:
+    """What the enqueue computes, apart from names; None if two copies of it would still differ."""
+    source = enqueue.sources[0]
     if ops.kind(source) in ops.COUNTERS:
         return None
-    function = Function(tuple(source.outputs), stage.results, stage.effects)
+    function = Function(tuple(source.outputs), enqueue.results, enqueue.effects)
     if function.is_seeded or function.calls_python or function.kinds & ops.SPARSE_MAPS:
         return None
     numbers = {op: number for number, op in enumerate([source, *function.ops])}
@@ -48,9 +48,9 @@ def _fingerprint(stage: Enqueue) -> list[Any] | None:
         ops.queue_of(source),
         _attributes(source.inputs[0].op),
         None if size is None else (tf.get_static_value(size) or size.name),
-        stage.many,
-        [wanted for _, wanted in stage.conditions],
-        [(numbers[tensor.op], tensor.value_index) for tensor in stage.results],
+        enqueue.many,
+        [wanted for _, wanted in enqueue.conditions],
+        [(numbers[tensor.op], tensor.value_index) for tensor in enqueue.results],
     ]
     for op in function.ops:
         if ops.kind(op) in ops.VARIABLES | ops.TABLES | {"Placeholder"}:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import collections
 import dataclasses
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
 import tensorflow.compat.v2 as tf
 
@@ -13,11 +11,12 @@ from tf1compat._compiler.frontend.consumers import reads_names
 from tf1compat._compiler.frontend.enqueues import Enqueue, read_runner
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
+from tf1compat._tf.protocols import Runner
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class RunnerInfo:
-    """One runner's place in a network.
+    """The queues that one runner connects.
 
     Attributes:
         fills: The queues that it enqueues to.
@@ -25,26 +24,32 @@ class RunnerInfo:
         seeded: The names of the seeded random ops that it runs.
     """
 
-    queue_runner: Any
+    queue_runner: Runner
     fills: tuple[tf.Operation, ...]
     drains: tuple[tf.Operation, ...]
     seeded: frozenset[str]
 
     @classmethod
-    def of(cls, runner: Any) -> RunnerInfo:
+    def of(cls, runner: Runner) -> RunnerInfo:
         """Follows the runner's enqueue ops, whatever they do."""
         steps = ops.ancestors(map(ops.as_op, runner.enqueue_ops))
         fills = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.ENQUEUES]
-        drains = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.DEQUEUES | ops.READS]
+        drains = [ops.queue_of(op) for op in steps if ops.kind(op) in ops.CONSUMERS]
         own = ops.as_op(getattr(runner.queue, "queue_ref", runner.queue))
         seeded = frozenset(op.name for op in steps if ops.is_seeded(op))
-        return cls(
-            runner, tuple(dict.fromkeys(fills or [own])), tuple(dict.fromkeys(drains)), seeded
-        )
+        filled, drained = tuple(dict.fromkeys(fills or [own])), tuple(dict.fromkeys(drains))
+        return cls(runner, filled, drained, seeded)
 
 
 class Network:
-    """Runners that are connected by their queues. All of them move to tf.data, or none."""
+    """Runners that are connected by their queues. All of them move to tf.data, or none.
+
+    Args:
+        runners: The runners, in the order in which the script built them.
+
+    Attributes:
+        feeders: For each queue, the runner that fills it.
+    """
 
     def __init__(self, runners: Sequence[RunnerInfo]) -> None:
         self.runners = tuple(runners)
@@ -52,7 +57,15 @@ class Network:
 
     @classmethod
     def around(cls, queues: Iterable[tf.Operation], runners: Sequence[RunnerInfo]) -> Network:
-        """Those of the links that are connected to the queues."""
+        """Finds one network among a graph's runners.
+
+        Args:
+            queues: The queues to start from.
+            runners: All the runners of the graph.
+
+        Returns:
+            The runners that are connected to the queues, upstream or downstream.
+        """
         reached, members = set(queues), set()
         while found := [
             runner
@@ -70,7 +83,7 @@ class Network:
         return [queue for queue in self.feeders if queue not in drained]
 
     def upstream(self, queue: tf.Operation) -> list[RunnerInfo]:
-        """The queue's runner, and all that its input passes through."""
+        """The queue's runner, and every runner that its input passes through."""
         found = [self.feeders[queue]]
         for runner in found:
             for feeder in map(self.feeders.get, runner.drains):
@@ -79,33 +92,28 @@ class Network:
         return found
 
     def read(self) -> dict[RunnerInfo, tuple[Enqueue, ...]]:
-        """The stages of every runner. Raises `Unsupported` if any queue has to stay real."""
-        stages = {runner: read_runner(runner.queue_runner) for runner in self.runners}
-        feeder_counts = collections.Counter(
-            queue for runner in self.runners for queue in runner.fills
-        )
+        """The enqueues of every runner. Raises `Unsupported` if any queue has to stay real."""
+        enqueues = {runner: read_runner(runner.queue_runner) for runner in self.runners}
         for runner in self.runners:
             for queue in runner.fills:
-                _check_queue(queue, runner, feeder_counts[queue])
+                _check_queue(queue, runner, sum(queue in r.fills for r in self.runners))
             for queue in runner.drains:
                 self.check_input(queue)
                 if runner in self.upstream(queue):
-                    raise Unsupported("custom-runner", "its rows go round in a circle", queue)
-        return stages
+                    raise Unsupported("custom-runner", "its runners form a cycle", queue)
+        return enqueues
 
     def check_input(self, queue: tf.Operation) -> None:
-        """Raises `Unsupported` unless the queue can dissolve into the dataset that drains it."""
+        """Raises `Unsupported` unless a dataset can replace a queue that a runner takes from."""
         name = ops.display_name(queue)
         if queue not in self.feeders:
-            for enqueue in [op for op in ops.users(queue) if ops.kind(op) in ops.ENQUEUES]:
-                for op in ops.ancestors([enqueue]):
-                    if ops.kind(op) == "Placeholder":
-                        cause = f"Python feeds its input, '{name}', through placeholder '{op.name}'"
-                        raise Unsupported("python-fed-queue", cause, op)
+            for op in ops.ancestors(ops.users(queue, ops.ENQUEUES)):
+                if ops.kind(op) == "Placeholder":
+                    cause = f"Python feeds its input, '{name}', through placeholder '{op.name}'"
+                    raise Unsupported("python-fed-queue", cause, op)
             raise Unsupported("python-fed-queue", f"no runner fills its input, '{name}'", queue)
-        for op in ops.users(queue):
-            if ops.kind(op) in ops.READS:
-                _check_reader(ops.origin(op.inputs[0]))
+        for op in ops.users(queue, ops.READS):
+            _check_reader(ops.origin(op.inputs[0]))
         for op in self.inspections(queue):
             cause = f"the script uses its input, '{name}', in '{op.name}'"
             raise Unsupported("queue-inspected", cause, op)
@@ -117,7 +125,7 @@ class Network:
             op
             for op in ops.users(queue)
             if not (
-                (ops.kind(op) in ops.DEQUEUES | ops.READS and ops.is_plain(op))
+                (ops.kind(op) in ops.CONSUMERS and ops.is_plain(op))
                 or ops.kind(op) in ops.ENQUEUES
                 or op in closers
                 or (ops.kind(op) == "QueueSize" and _only_summarised(op))
@@ -139,7 +147,7 @@ def _check_queue(queue: tf.Operation, runner: RunnerInfo, feeders: int) -> None:
         others = [op for op in queue.graph.get_operations() if ops.kind(op) in ops.ALL_QUEUES]
         if sum(op.get_attr("shared_name") == name for op in others) > 1:
             raise Unsupported("shared-queue", f"it is shared as '{name.decode()}'", queue)
-    enqueues = {op for op in ops.users(queue) if ops.kind(op) in ops.ENQUEUES}
+    enqueues = set(ops.users(queue, ops.ENQUEUES))
     if len(enqueues) > 1:
         for op in enqueues - set(ops.ancestors(map(ops.as_op, runner.queue_runner.enqueue_ops))):
             raise Unsupported("python-fed-queue", f"the script fills it too, by '{op.name}'", op)
@@ -162,7 +170,7 @@ def _only_summarised(size: tf.Operation) -> bool:
     return all(ops.is_summary(op) or after(op) for op in ops.ancestors([size], after))
 
 
-def runner_closers(runner: Any) -> dict[tf.Operation, bool]:
+def runner_closers(runner: Runner) -> dict[tf.Operation, bool]:
     """The close ops that the runner itself runs, each with whether it cancels."""
     steps = ops.ancestors(map(ops.as_op, (runner.close_op, runner.cancel_op)))
     closes = [op for op in steps if ops.kind(op) == "QueueClose"]

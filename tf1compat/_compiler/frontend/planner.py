@@ -1,4 +1,4 @@
-"""Joins the stages of a network into one Plan for each queue."""
+"""Joins the enqueues of a network into one Plan for each queue."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config, data
-from tf1compat._compiler import analysis, plan, shapes
+from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.frontend import consumers
-from tf1compat._compiler.frontend.enqueues import Enqueue
-from tf1compat._compiler.frontend.lift import check_enqueued, lift
+from tf1compat._compiler.frontend.enqueues import Enqueue, as_enqueued, check_not_a_variable
+from tf1compat._compiler.frontend.lift import lift
 from tf1compat._compiler.frontend.merge_branches import merge_branches
 from tf1compat._compiler.frontend.network import Network, RunnerInfo
 from tf1compat._compiler.frontend.producers import as_producer, listed_names
@@ -23,43 +23,48 @@ from tf1compat._graph import ops
 from tf1compat._graph.function import Function
 from tf1compat._graph.simplify import simplify
 from tf1compat.data import _shuffling_format1
+from tf1compat.data._positions import is_format1
 from tf1compat.data._readers import BlockReader, Reader
 
 _MOST_PREFETCHED = 16
 
 
 class Planner:
-    """Plans the queues of a network. Raises `Unsupported` where one has to stay real.
+    """Makes a Plan for each queue of a network: construct it, then call `queue`.
 
     Args:
         network: The runners.
-        final: A last stage that no runner runs. With it, the plans are for use outside a Session.
-        all_links: All the runners of the graph, if it has other networks.
+        final: The tensors that an input function returned, as an enqueue that has no queue. With
+            it, the plans are for use outside a Session, and `rows_of(final)` is the whole pipeline.
+        all_runners: All the runners of the graph, if it has other networks.
 
     Attributes:
         enqueues: For each queue, the enqueues that fill it.
         runner_sources: The ops at which the runners get their input.
         taken_by_script: Inner queues for which the script has a dequeue or read op of its own.
+
+    Raises:
+        Unsupported: A queue has to stay real. `queue` and `rows_of` may raise this too.
     """
 
     def __init__(
         self, network: Network, final: Enqueue | None = None, all_runners: Sequence[RunnerInfo] = ()
     ) -> None:
-        self._frozen = final is not None
+        self._eager = final is not None
         self._readers: dict[tf.Operation, int] = {}
         self.enqueues: dict[tf.Operation, tuple[Enqueue, ...]] = {}
         self._rows: dict[tf.Operation, Plan] = {}
         self._reseeder = Reseeder(all_runners or network.runners)
         self.runner_sources: set[tf.Operation] = set()
-        takes = list(final.sources) if final else []
-        for runner, stages in network.read().items():
-            merged, readers = merge_branches(stages)
+        sources = list(final.sources) if final else []
+        for runner, enqueues in network.read().items():
+            merged, readers = merge_branches(enqueues)
             self._readers |= readers
             self.enqueues |= dict.fromkeys(runner.fills, merged)
-            self.runner_sources.update(source for stage in stages for source in stage.sources)
-            takes += [source for stage in merged for source in stage.sources]
+            self.runner_sources.update(source for enqueue in enqueues for source in enqueue.sources)
+            sources += [source for enqueue in merged for source in enqueue.sources]
         self.taken_by_script: list[tf.Operation] = []
-        self._contested = consumers.contested(takes)
+        self._shared = consumers.shared_resources(sources)
         for queue in [] if final else [q for q in network.feeders if q not in network.outputs]:
             if consumers.consumers_of(queue) - self.runner_sources:
                 self._share_with_script(queue)
@@ -70,73 +75,80 @@ class Planner:
                 cause = f"the script takes from '{ops.display_name(queue)}', as a runner does"
                 raise Unsupported("unlike-rivals", cause, op)
         self.taken_by_script.append(queue)
-        self._contested.add(queue)
+        self._shared.add(queue)
 
     def queue(self, queue: tf.Operation) -> Plan:
-        """The rows that one consumer gets from a queue, one by one."""
-        return self._competing_for(queue, self._all_rows(queue))
+        """Plans a queue and everything upstream of it.
+
+        Args:
+            queue: A queue that a runner of the network fills.
+
+        Returns:
+            The rows that one consumer gets from the queue, one by one. No pass has run on them.
+        """
+        return self._shared_if_needed(queue, self._all_rows(queue))
 
     def _all_rows(self, queue: tf.Operation) -> Plan:
         if queue not in self._rows:
-            stages = self.enqueues[queue]
-            is_top = any(map(self._is_bucket, _dequeued_queues(stages)))
-            rows = self._buckets(stages) if is_top else self.rows_of(*stages)
+            enqueues = self.enqueues[queue]
+            is_top = any(map(self._is_bucket, _dequeued_queues(enqueues)))
+            rows = self._buckets(enqueues) if is_top else self.rows_of(*enqueues)
             is_shuffled = ops.kind(queue) == "RandomShuffleQueue"
             self._rows[queue] = _shuffle(queue, rows) if is_shuffled else rows
         return self._rows[queue]
 
-    def rows_of(self, *stages: Enqueue) -> Plan:
-        """The rows that the stages enqueue. They take turns by enqueue, not by row."""
-        many, selects = any(s.many for s in stages), any(s.selects for s in stages)
-        turns = [_as_if(s, self._enqueues(s), many, selects) for s in stages]
-        origin = stages[0].op
-        rows = turns[0] if len(turns) == 1 else plan.Join(stages[0].queues[0], tuple(turns))
+    def rows_of(self, *enqueues: Enqueue) -> Plan:
+        """The rows that the enqueues supply, one by one. They take turns by run, not by row."""
+        many, selects = any(e.many for e in enqueues), any(e.selects for e in enqueues)
+        branches = tuple(_as_branch(e, self._runs_of(e), many, selects) for e in enqueues)
+        origin = enqueues[0].op
+        rows = branches[0] if len(branches) == 1 else plan.Join(enqueues[0].queues[0], branches)
         rows = plan.Filter(origin, rows) if selects else rows
         return plan.Unbatch(origin, rows) if many else rows
 
-    def _enqueues(self, stage: Enqueue) -> Plan:
-        """What each run of the stage's op enqueues, and if it selects rows, whether it does."""
-        streams = [self._source(source) for source in stage.sources]
+    def _runs_of(self, enqueue: Enqueue) -> Plan:
+        """One element for each run of the enqueue op, laid out as `as_enqueued` describes."""
+        streams = [self._source(source) for source in enqueue.sources]
         inputs = []
-        for source, stream in zip(stage.sources, streams, strict=True):
+        for source, stream in zip(enqueue.sources, streams, strict=True):
             inputs += source.outputs[-len(stream.specs) :]  # A read may come without its keys.
         if len(streams) > 1:
-            streams = [plan.Zip(stage.op, tuple(streams))]
-        stream = streams[0] if streams else plan.Count(stage.op)
-        if not (stage.many or self._frozen):
-            check_enqueued(stage.values)
-        lifted = lift(inputs, stream.specs, stage.results, stage.effects, self._frozen)
-        if stage.threads == 1 or not lifted.calls_python or (self._frozen and stage.sources):
-            return self._apply(stage, stream, lifted)
+            streams = [plan.Zip(enqueue.op, tuple(streams))]
+        stream = streams[0] if streams else plan.Count(enqueue.op)
+        if not (enqueue.many or self._eager):
+            check_not_a_variable(enqueue.values)
+        lifted = lift(inputs, stream.specs, enqueue.results, enqueue.effects, self._eager)
+        if enqueue.threads == 1 or not lifted.calls_python or (self._eager and enqueue.sources):
+            return self._apply(enqueue, stream, lifted)
         # A py_func's thread may block, or end at a StopIteration, while the others go on.
-        stream = plan.Shared(stage.op, stream) if stage.sources else stream
-        thread = dataclasses.replace(stage, threads=1)
+        stream = plan.Shared(enqueue.op, stream) if enqueue.sources else stream
+        thread = dataclasses.replace(enqueue, threads=1)
         first = self._apply(thread, stream, lifted)
-        others = range(stage.threads - 1)
-        copies = [
-            self._apply(thread, stream, lifted) if lifted.is_seeded else first for _ in others
+        others = [
+            self._apply(thread, stream, lifted) if lifted.is_seeded else first
+            for _ in range(enqueue.threads - 1)
         ]
-        return plan.Join(stage.op, (first, *copies))
+        return plan.Join(enqueue.op, (first, *others))
 
-    def _apply(self, stage: Enqueue, stream: Plan, lifted: Function) -> Plan:
-        function = shapes.as_enqueued(self._reseeder.copy_for(stage, lifted), stage)
-        if producer := as_producer(stage, stream, function):
+    def _apply(self, enqueue: Enqueue, stream: Plan, lifted: Function) -> Plan:
+        function = as_enqueued(self._reseeder.copy_for(enqueue, lifted), enqueue)
+        if producer := as_producer(enqueue, stream, function):
             return producer
         if function.is_identity:
             return stream
-        capacity = ops.capacity_of(stage.queues[0]) if stage.queues else 1
-        return plan.Map(stage.op, stream, simplify(function), stage.threads, capacity)
+        capacity = ops.capacity_of(enqueue.queues[0]) if enqueue.queues else 1
+        return plan.Map(enqueue.op, stream, simplify(function), enqueue.threads, capacity)
 
     def _source(self, source: tf.Operation) -> Plan:
         resource = source.inputs[0].op
         if ops.kind(source) in ops.COUNTERS:
-            if sum(ops.kind(op) in ops.COUNTERS for op in ops.users(resource)) > 1:
+            if len(ops.users(resource, ops.COUNTERS)) > 1:
                 cause = f"several ops count up '{resource.name}'"
                 raise Unsupported("unsupported-op", cause, source)
-            return self._competing_for(resource, plan.Count(source, source))
+            return self._shared_if_needed(resource, plan.Count(source, source))
         queue = ops.queue_of(source)
         if self._is_bucket(queue):
-            raise Unsupported("custom-runner", "a bucket is drained on its own", source)
+            raise Unsupported("custom-runner", "a runner takes from one bucket only", source)
         if ops.kind(source) in ops.READS:
             return self._read(source, self.queue(queue))
         rows = self._all_rows(queue)
@@ -144,7 +156,7 @@ class Planner:
             rows = plan.Prefetch(queue, rows, min(ops.capacity_of(queue), _MOST_PREFETCHED))
         if amount := consumers.dequeue_size(source):
             rows = plan.Batch(source, rows, amount.size, amount.partial, amount.pad)
-        return self._competing_for(queue, rows)
+        return self._shared_if_needed(queue, rows)
 
     def _read(self, source: tf.Operation, names: Plan) -> Plan:
         reader_op, size = source.inputs[0].op, consumers.constant_size(source)
@@ -154,61 +166,58 @@ class Planner:
         if consumers.reads_names(reader_op):
             return _read_names(source, names, reader, size)
         readers = self._readers.get(source, 1)
-        keys = self._frozen or any(op.outputs[0].consumers() for op in ops.users(reader_op))
+        keys = self._eager or any(op.outputs[0].consumers() for op in ops.users(reader_op))
         files = tuple(listed_names(names))
         record_bytes = typical_record_bytes(reader, next(iter(files), None))
-        records = plan.Read(source, names, reader, keys, size, readers, record_bytes, files)
+        read = plan.Read(source, names, reader, keys, size, readers, record_bytes, files)
         # In a Session, Python gives the records of any reader in blocks.
-        in_blocks = isinstance(reader, BlockReader) or not (
-            self._frozen or _config.current().service
-        )
-        if size is None and readers == 1 and in_blocks:
-            blocks = dataclasses.replace(records, up_to=0)
-            return self._competing_for(reader_op, plan.Unbatch(source, blocks))
-        return self._competing_for(reader_op, records)
+        in_session = not (self._eager or _config.current().service)
+        if size is None and readers == 1 and (in_session or isinstance(reader, BlockReader)):
+            blocks = dataclasses.replace(read, up_to=0)
+            return self._shared_if_needed(reader_op, plan.Unbatch(source, blocks))
+        return self._shared_if_needed(reader_op, read)
 
-    def _competing_for(self, resource: tf.Operation, stream: Plan) -> Plan:
-        return plan.Shared(resource, stream) if resource in self._contested else stream
+    def _shared_if_needed(self, resource: tf.Operation, stream: Plan) -> Plan:
+        return plan.Shared(resource, stream) if resource in self._shared else stream
 
     def _is_bucket(self, queue: tf.Operation) -> bool:
         return self.enqueues[queue][0].bucket is not None
 
     def _buckets(self, movers: Sequence[Enqueue]) -> Plan:
         """The rows of the top queue, into which each of `movers` puts one bucket's batches."""
-        router, *other_routers = self.enqueues[
-            next(filter(self._is_bucket, _dequeued_queues(movers)))
-        ]
+        some_bucket = next(filter(self._is_bucket, _dequeued_queues(movers)))
+        router, *other_routers = self.enqueues[some_bucket]
         by_queue = {ops.queue_of(mover.sources[0]): mover for mover in movers if mover.sources}
         amounts = []
         if not other_routers and len(movers) == len(by_queue) and {*by_queue} == {*router.queues}:
             amounts = [_moved(by_queue[q], number) for number, q in enumerate(router.queues)]
         styles = {amount and (amount.partial, amount.pad) for amount in amounts}
-        if len(styles) != 1 or not (style := styles.pop()) or self._contested & {*router.queues}:
-            raise Unsupported("custom-runner", "its buckets are not drained alike", movers[0].op)
+        if len(styles) != 1 or not (style := styles.pop()) or self._shared & {*router.queues}:
+            raise Unsupported("custom-runner", "its buckets are batched differently", movers[0].op)
         sizes = tuple(amount.size for amount in amounts if amount)
         return plan.Bucket(router.op, self.rows_of(router), sizes, *style)
 
 
-def _as_if(stage: Enqueue, enqueues: Plan, many: bool, selects: bool) -> Plan:
-    """The stage's enqueues in the form that the other branches of a join have."""
+def _as_branch(enqueue: Enqueue, runs: Plan, many: bool, selects: bool) -> Plan:
+    """The enqueue's runs in the form that the other branches of a join have."""
 
     def reshape(*element: tf.Tensor) -> list[tf.Tensor]:
-        values, keep = element[: len(stage.values)], element[len(stage.values) :]
-        values = tuple(value[None] if many and not stage.many else value for value in values)
+        values, keep = element[: len(enqueue.values)], element[len(enqueue.values) :]
+        values = tuple(value[None] if many and not enqueue.many else value for value in values)
         return [*values, *(keep or [tf.constant(True)] * selects)]
 
-    if (stage.many, stage.selects) == (many, selects):
-        return enqueues
-    return plan.Map(stage.op, enqueues, Function.trace(reshape, enqueues.specs))
+    if (enqueue.many, enqueue.selects) == (many, selects):
+        return runs
+    return plan.Map(enqueue.op, runs, Function.trace(reshape, runs.specs))
 
 
-def _dequeued_queues(stages: Sequence[Enqueue]) -> list[tf.Operation]:
-    sources = [source for stage in stages for source in stage.sources]
+def _dequeued_queues(enqueues: Sequence[Enqueue]) -> list[tf.Operation]:
+    sources = [source for enqueue in enqueues for source in enqueue.sources]
     return [ops.queue_of(source) for source in sources if ops.kind(source) in ops.DEQUEUES]
 
 
 def _moved(mover: Enqueue, number: int) -> consumers.DequeueSize | None:
-    """The batches that the stage passes on from a bucket, if it only adds the bucket's number."""
+    """The batches that the enqueue passes on from a bucket, if it only adds the bucket's number."""
     source, (label, *values) = mover.sources[0], mover.values
     is_plain = (
         not (mover.many or mover.conditions or mover.effects)
@@ -230,7 +239,7 @@ def _read_names(source: tf.Operation, names: Plan, reader: Reader, size: int | N
 
 
 def _is_worth_a_thread(rows: Plan) -> bool:
-    """Whether rows are slow enough to make that they should be made beside their consumer."""
+    """Whether the rows take long enough to produce that a thread should prefetch them."""
     return isinstance(rows, plan.Batch | plan.Bucket) or (
         isinstance(rows, plan.Map) and rows.function.calls_python
     )
@@ -239,9 +248,8 @@ def _is_worth_a_thread(rows: Plan) -> bool:
 def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
     minimum, capacity = queue.get_attr("min_after_dequeue"), ops.capacity_of(queue)
     batch = max(consumers.dequeue_sizes(queue), default=1)
-    is_format1 = _config.current().position_format == 1
-    pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1 else capacity
-    if is_format1 and analysis.has_python_source(rows):
+    pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1() else capacity
+    if is_format1() and analysis.has_python_source(rows):
         pool = minimum + 1
     seeds = queue.get_attr("seed"), queue.get_attr("seed2")
     if not any(seeds):
@@ -250,10 +258,9 @@ def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
 
 
 def _counted(rows: Plan) -> Plan | None:
-    """A stream as long as `rows` that is harmless to read, or None if there is none or no end."""
+    """A stream as long as `rows` that has no side effects. None if there is none, or no end."""
     while isinstance(rows, plan.Map | plan.Prefetch | plan.Shuffle):
         rows = rows.input
-    stages = list(plan.walk(rows))
-    ends = any(isinstance(stage, plan.Count) and stage.counter for stage in stages)
+    ends = any(isinstance(stage, plan.Count) and stage.counter for stage in plan.walk(rows))
     has_effects = analysis.calls_python(rows) or analysis.stores_sparse(rows)
     return rows if ends and not has_effects and not analysis.has_shared(rows) else None

@@ -13,9 +13,9 @@ from tf1compat._graph import ops
 from tf1compat._graph.function import Function, is_pure
 
 
-def as_producer(stage: Enqueue, stream: plan.Plan, function: Function) -> plan.Epochs | None:
-    """The stage as `Epochs`, or None if its list may differ from one epoch to the next."""
-    if not (stage.many and isinstance(stream, plan.Count) and len(function.outputs) == 1):
+def as_producer(enqueue: Enqueue, stream: plan.Plan, function: Function) -> plan.Epochs | None:
+    """The enqueue as `Epochs`, or None if its list may differ from one epoch to the next."""
+    if not (enqueue.many and isinstance(stream, plan.Count) and len(function.outputs) == 1):
         return None
     rows = function.outputs[0]
     while rows.op.type == "Identity" and all(
@@ -33,7 +33,7 @@ def as_producer(stage: Enqueue, stream: plan.Plan, function: Function) -> plan.E
     seeds = None
     if shuffler and ops.is_seeded(shuffler):
         seeds = shuffler.get_attr("seed"), shuffler.get_attr("seed2")
-    return plan.Epochs(stage.op, stream, Function((), (rows,)), shuffler is not None, seeds)
+    return plan.Epochs(enqueue.op, stream, Function((), (rows,)), shuffler is not None, seeds)
 
 
 def _is_fixed(op: tf.Operation) -> bool:

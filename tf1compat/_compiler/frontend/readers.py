@@ -1,4 +1,4 @@
-"""The building block for each reader op."""
+"""Maps each reader op to the reader of `tf1compat.data` that replaces it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tf1compat.data._readers import Reader
 
 def reader_for(op: tf.Operation) -> Reader:
     """The reader of `tf1compat.data` that behaves as this reader op does."""
-    if op.get_attr("shared_name") if ops.kind(op).endswith("Reader") else False:
+    if ops.kind(op).endswith("Reader") and op.get_attr("shared_name"):
         raise Unsupported("reader-state", "its reader is shared by name", op)
     match ops.kind(op):
         case "WholeFileReader":
@@ -29,7 +29,7 @@ def reader_for(op: tf.Operation) -> Reader:
         case "FixedLengthRecordReader":
             names = ("record_bytes", "header_bytes", "footer_bytes", "hop_bytes")
             sizes = [op.get_attr(name) for name in names]
-            # The block would unpack a compressed file whole, beyond any queue's capacity.
+            # This reader would unpack a compressed file whole, beyond any queue's capacity.
             if op.get_attr("encoding"):
                 raise Unsupported("unsupported-reader", "its fixed-length files are compressed", op)
             if sizes[0] > 0 and min(sizes) >= 0:

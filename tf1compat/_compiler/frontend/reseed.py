@@ -1,6 +1,6 @@
 """Keeps the copies of one seeded op from repeating each other's values.
 
-In TF1 all the threads and runners that used an op shared out its one sequence. Here each has a copy
+In TF1 all the threads and runners that used an op drew from one sequence. Here each has a copy
 of the op, so all but the first get another seed.
 """
 
@@ -9,7 +9,6 @@ from __future__ import annotations
 import collections
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import tensorflow.compat.v2 as tf
 
@@ -24,13 +23,12 @@ class Reseeder:
 
     def __init__(self, runners: Sequence[RunnerInfo]) -> None:
         self._runners = runners
-        self._copies: collections.Counter[Any] = collections.Counter()
+        self._copies: collections.Counter[tuple[str, int]] = collections.Counter()
 
-    def copy_for(self, stage: Enqueue, function: Function) -> Function:
-        """The function, with the seeds of one more user in this stage."""
-        earlier = list(
-            itertools.takewhile(lambda x: not {*x.fills} & {*stage.queues}, self._runners)
-        )
+    def copy_for(self, enqueue: Enqueue, function: Function) -> Function:
+        """The function of one more thread of the enqueue, with seeds that no other copy has."""
+        queues = set(enqueue.queues)
+        earlier = list(itertools.takewhile(lambda r: queues.isdisjoint(r.fills), self._runners))
         salts = {}
         for op in filter(ops.is_seeded, function.ops):
             users = sum(op.name in runner.seeded for runner in earlier)
@@ -39,7 +37,7 @@ class Reseeder:
         if not any(salts.values()):
             return function
 
-        def reseed(op: tf.Operation, node: Any) -> None:
+        def reseed(op: tf.Operation, node: tf.compat.v1.NodeDef) -> None:
             if op in salts:
                 node.attr["seed2"].i ^= salts[op]
 

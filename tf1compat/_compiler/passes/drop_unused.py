@@ -1,6 +1,6 @@
 """Stops carrying components that nothing reads, above all the keys of records.
 
-Only values that are passed along go. Whatever is computed stays, because it might raise an error.
+It drops only values that are passed along. Whatever is computed stays, because it might raise.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from tf1compat._compiler.plan import Plan
 
 
 def drop_unused(pipeline: Plan) -> Plan:
-    """See the module's docstring."""
+    """Narrows the input of each map to the components that its function reads."""
     return plan.top_down(pipeline, _narrow_input)
 
 
@@ -33,7 +33,7 @@ def _narrow_input(stage: Plan) -> Plan:
 
 
 def _select(stage: Plan, wanted: Sequence[int]) -> Plan | None:
-    """The stream with only the wanted components, or None if the others cannot go."""
+    """The stream with only the wanted components, or None if the others cannot be dropped."""
     match stage:
         case plan.Read(keys=True) if list(wanted) == [1]:
             return dataclasses.replace(stage, keys=False)

@@ -53,7 +53,7 @@ def _fuse(stage: Plan) -> Plan:
     return dataclasses.replace(stage, function=function.replacing(replacements))
 
 
-def _fused(decode: tf.Operation, function: Function, depths: Any) -> dict[str, tf.Tensor]:
+def _fused(decode: tf.Operation, function: Function, depths: ops.Depths) -> dict[str, tf.Tensor]:
     """New tensors for the uses of a decoded picture; none if one needs all its pixels."""
     picture = decode.outputs[0]
     users = [op for op in picture.consumers() if op in depths]

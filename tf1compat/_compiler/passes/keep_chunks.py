@@ -1,16 +1,16 @@
-"""Regroups and shuffles rows a chunk at a time, where they would be taken apart only for that."""
+"""Regroups and shuffles rows a chunk at a time, instead of unbatching them first."""
 
 from __future__ import annotations
 
-from tf1compat import _config
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.plan import Plan
 from tf1compat.data import _grouping, _shuffling, _shuffling_format1
+from tf1compat.data._positions import is_format1
 
 
 def keep_chunks(pipeline: Plan) -> Plan:
     """Replaces each batch or shuffle of an unbatched stream by its form for whole chunks."""
-    pipeline = plan.bottom_up(pipeline, _join_up)
+    pipeline = plan.bottom_up(pipeline, _as_chunked)
     match pipeline:
         # A Session's buffer takes chunks of any length.
         case plan.Rebatch(input=plan.ShuffleChunks() | plan.Map(vectorized=True), least=int()):
@@ -18,13 +18,12 @@ def keep_chunks(pipeline: Plan) -> Plan:
     return pipeline
 
 
-def _join_up(stage: Plan) -> Plan:
+def _as_chunked(stage: Plan) -> Plan:
     match stage:
         case plan.Batch(input=plan.Unbatch(input=chunks) as rows) if stage.size > 1:
             if shapes.are_static(rows.specs):
-                return plan.Rebatch(
-                    stage.origin, chunks, stage.size, stage.partial, least=stage.least
-                )
+                size, partial = stage.size, stage.partial
+                return plan.Rebatch(stage.origin, chunks, size, partial, least=stage.least)
         case plan.Shuffle(input=plan.Unbatch(input=chunks) as rows):
             can_chunk = shapes.are_static(rows.specs) and not analysis.shows_read_ahead(rows)
             if can_chunk and (steps := _chunks_to_shuffle(stage, chunks)):
@@ -36,7 +35,7 @@ def _join_up(stage: Plan) -> Plan:
 def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan) -> Plan | None:
     """The input for `ShuffleChunks`, or None if the rows have to be shuffled one by one."""
     row_bytes = shapes.known_bytes(stage.input)
-    if _config.current().position_format == 1:
+    if is_format1():
         size = _shuffling_format1.chunk_size(stage.capacity, stage.pool, row_bytes)
         return plan.Rebatch(stage.origin, chunks, size, True) if size and not stage.seeds else None
     # A seed fixes one order, which must not depend on this pass.

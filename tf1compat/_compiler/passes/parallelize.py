@@ -20,16 +20,16 @@ from tf1compat._graph.splitting import Splitter
 _COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
 # Below this, handing a row to another thread costs more than the row.
 _FEWEST_OPS = 12
-# Each chunk in progress takes a few MiB, and this many outrun any consumer.
+# Each chunk in progress takes a few MiB, and this many are faster than any consumer.
 _MOST_CHUNKS = 8
 
 
 def parallelize(pipeline: Plan) -> Plan:
-    """See the module's docstring."""
-    return plan.bottom_up(pipeline, _spread)
+    """Gives each map as many threads as it can use."""
+    return plan.bottom_up(pipeline, _parallelize_map)
 
 
-def _spread(stage: Plan) -> Plan:
+def _parallelize_map(stage: Plan) -> Plan:
     if not isinstance(stage, plan.Map):
         return stage
     function = stage.function
@@ -43,7 +43,7 @@ def _spread(stage: Plan) -> Plan:
     tail = [last] if _is_costly(last) else []
     middle = middle if tail else function
     splitter = Splitter(middle)
-    first, rest = splitter.cut(splitter.first_part(_before_any(middle, ordered)))
+    first, rest = splitter.cut(splitter.first_part(_costly_ops_before(middle, ordered)))
     head = [first] if _is_costly(first) else []
     middle = rest if head else middle
     split_off = [dataclasses.replace(stage, function=part) for part in head + tail]
@@ -80,7 +80,7 @@ def _is_costly(function: Function) -> bool:
     return any(kind.startswith(_COSTLY) for kind in kinds)
 
 
-def _before_any(function: Function, ordered: list[tf.Operation]) -> list[tf.Operation]:
+def _costly_ops_before(function: Function, ordered: list[tf.Operation]) -> list[tf.Operation]:
     """The costly ops that no ordered op leads to."""
     after = set(ordered)
     for op in function.ops:

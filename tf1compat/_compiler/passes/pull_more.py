@@ -1,4 +1,4 @@
-"""Hands several batches to the Session at a time, since each hand-over costs as much as a step."""
+"""Hands several batches to the Session at a time, since each transfer costs as much as a step."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _CHUNK_ROWS = 1024
 
 
 def pull_more(pipeline: Plan) -> Plan:
-    """Enlarges the chunks of a delivery, within half the capacity of its queue."""
+    """Enlarges the chunks that a Session pulls, within half the capacity of its queue."""
     if not (isinstance(pipeline, plan.Batch) and ops.kind(pipeline.origin) in ops.QUEUES):
         return pipeline
     rows = pipeline.input

@@ -15,7 +15,7 @@ from tf1compat._graph.function import Function
 
 
 def widen_last(pipeline: Plan) -> Plan:
-    """See the module's docstring."""
+    """Moves each widening cast that comes just before a batch to just after it."""
     return plan.bottom_up(pipeline, _cast_after)
 
 
@@ -62,10 +62,8 @@ def _before_cast(tensor: tf.Tensor) -> tf.Tensor | None:
         return None
     source = op.inputs[0]
     if op.type == "EnsureShape":
-        narrow = _before_cast(source)
-        return (
-            None if narrow is None else tf.ensure_shape(narrow, tensor.shape, op.name + "/narrow")
-        )
+        narrow, name = _before_cast(source), op.name + "/narrow"
+        return None if narrow is None else tf.ensure_shape(narrow, tensor.shape, name)
     is_large = (source.shape.num_elements() or 2**10) >= 2**10
     widens = source.dtype.is_integer and source.dtype.size < tensor.dtype.size
     return source if is_large and widens else None

@@ -1,6 +1,8 @@
 """Batches first, then runs preprocessing once per chunk instead of once per row.
 
-Where only the end of a function has vector forms, the start stays a map over rows.
+Where only the end of a function has vector forms, the start stays a map over rows. Start with
+`vectorize` here, which chooses the size of the chunks and the cut. `tracer` rebuilds a function op
+by op, with one of `rules` for each; `values` has what they work on, and `exactness` guards them.
 """
 
 from __future__ import annotations
@@ -10,14 +12,13 @@ from typing import NamedTuple
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _config
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.passes.vectorize.tracer import ChunkTracer
 from tf1compat._compiler.plan import Plan
-from tf1compat._compiler.raw_lengths import with_raw_lengths
 from tf1compat._graph import ops
 from tf1compat._graph.function import MOST_OPS, Function
 from tf1compat._graph.splitting import Splitter
+from tf1compat.data._positions import is_format1
 
 # Work on larger rows outweighs the cost of starting an op, and chunks of them spill the cache.
 _LARGEST_ROW_BYTES = 2**16
@@ -39,50 +40,49 @@ def _visit(stage: Plan, in_order: bool) -> Plan:
     A zip, a join or a second consumer cannot wait for such rows after the error.
     """
     if isinstance(stage, plan.Batch) and isinstance(stage.input, plan.Map) and stage.size > 1:
-        return _vectorize(stage.input, stage, in_order) or plan.map_children(
-            stage, lambda rows: _visit_inputs(rows, in_order)
-        )
+        faster = _vectorize(stage.input, stage, in_order)
+        return faster or plan.map_children(stage, lambda rows: _visit_inputs(rows, in_order))
     if isinstance(stage, plan.Map) and (faster := _vectorize(stage, None, in_order)):
         return faster
     return _visit_inputs(stage, in_order)
 
 
 def _visit_inputs(stage: Plan, in_order: bool) -> Plan:
-    in_order |= isinstance(stage, plan.Nary | plan.Shared) and not _is_format1()
+    in_order |= isinstance(stage, plan.Nary | plan.Shared) and not is_format1()
     return plan.map_children(stage, lambda child: _visit(child, in_order))
 
 
 def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Plan | None:
     """A faster plan for the stage, or for `batch` of the stage; None if there is none."""
-    if len(stage.function.ops) > MOST_OPS:
-        return None
-    function = with_raw_lengths(stage)
-    if function is None:
+    if len(stage.function.ops) > MOST_OPS or not (function := shapes.with_raw_lengths(stage)):
         return None
     row_bytes = max(map(_bytes, _small_tensors(function)), default=1)
-    layout = _lay_out(stage, function, batch, row_bytes)
-    if layout and not _is_format1() and any(spec.dtype == tf.string for spec in layout.head.specs):
+    chunking = _choose_chunking(stage, function, batch, row_bytes)
+    if (
+        chunking
+        and not is_format1()
+        and any(spec.dtype == tf.string for spec in chunking.head.specs)
+    ):
         record_bytes = shapes.known_bytes(stage.input) or 0
         if record_bytes > row_bytes:
-            layout = _lay_out(stage, function, batch, record_bytes)
-    if layout is None:
+            chunking = _choose_chunking(stage, function, batch, record_bytes)
+    if chunking is None:
         return None
-    size, aligned, head, tail = layout
+    size, aligned, head, tail = chunking
     rows = _visit(stage.input, in_order)
     if not head.is_identity:
         rows = dataclasses.replace(stage, input=rows, function=head)
-    is_scripts = aligned and batch is not None and batch.least is None
-    if in_order and not is_scripts and analysis.may_fail(rows):
+    is_own_batch = aligned and batch is not None and batch.least is None
+    if in_order and not is_own_batch and analysis.may_fail(rows):
         return None
     # A stored SparseTensor takes the width of its chunk, which therefore has to be the batch.
     is_fixed = bool(tail.kinds & ops.SPARSE_MAPS) or (
         shapes.static_bytes(rows) and all(spec.dtype != tf.string for spec in tail.specs)
     )
-    least = None if is_scripts else size if is_fixed else 1
-    chunks: Plan = plan.Batch(
-        stage.origin, rows, size, True, not shapes.are_static(head.specs), least
-    )
-    retries = tail.may_fail and not is_scripts and not _is_format1()
+    least = None if is_own_batch else size if is_fixed else 1
+    pad = not shapes.are_static(head.specs)
+    chunks: Plan = plan.Batch(stage.origin, rows, size, True, pad, least)
+    retries = tail.may_fail and not is_own_batch and not is_format1()
     chunks = dataclasses.replace(
         stage, input=chunks, function=tail, vectorized=True, retries_rows=retries
     )
@@ -93,7 +93,7 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Pla
     return plan.Rebatch(batch.origin, chunks, batch.size, batch.partial, aligned, batch.least)
 
 
-class _Layout(NamedTuple):
+class _Chunking(NamedTuple):
     """The size of a stage's chunks, whether they are its batches, and its two parts."""
 
     size: int
@@ -102,9 +102,9 @@ class _Layout(NamedTuple):
     tail: Function
 
 
-def _lay_out(
+def _choose_chunking(
     stage: plan.Map, function: Function, batch: plan.Batch | None, row_bytes: int
-) -> _Layout | None:
+) -> _Chunking | None:
     aligned = batch is not None and batch.size * row_bytes <= shapes.CHUNK_BYTES
     if batch and aligned:
         size = batch.size
@@ -113,19 +113,15 @@ def _lay_out(
         if size not in _CHUNK_ROWS or analysis.shows_read_ahead(stage):
             return None
     parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
-    return parts and _Layout(size, aligned, *parts)
-
-
-def _is_format1() -> bool:
-    return _config.current().position_format == 1
+    return parts and _Chunking(size, aligned, *parts)
 
 
 def _split(function: Function, aligned: bool, pads: bool) -> tuple[Function, Function] | None:
     """The part that stays per row, and the rest as a function of chunks."""
     splitter = Splitter(function)
-    stuck = {op for op in splitter.later_ops(set()) if _is_too_large(op)}
+    per_row = {op for op in splitter.later_ops(set()) if _is_too_large(op)}
     while True:
-        part = splitter.first_part(stuck)
+        part = splitter.first_part(per_row)
         later = splitter.later_ops(part)
         work = [op for op in later if op.type not in ("Identity", "Shape", "EnsureShape")]
         if len(work) < (_FEWEST_OPS_AFTER_A_SPLIT if part - splitter.fixed else 1):
@@ -135,9 +131,9 @@ def _split(function: Function, aligned: bool, pads: bool) -> tuple[Function, Fun
         chunked = tracer.trace()
         if chunked:
             return head, chunked
-        if tracer.stuck <= part:
+        if tracer.per_row_ops <= part:
             return None
-        stuck |= tracer.stuck
+        per_row |= tracer.per_row_ops
 
 
 def _bytes(tensor: tf.Tensor) -> int:

@@ -1,4 +1,4 @@
-"""Keeps exact the ops whose result for an unusual value depends on where that value lies.
+"""Guards the ops whose result for an unusual value depends on that value's place in a tensor.
 
 A kernel handles most of a tensor with vector instructions and the last few values one by one. The
 two disagree on a float that an integer type cannot hold, on the sign of a zero, on denormals and on
@@ -13,22 +13,22 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _config
 from tf1compat._compiler.passes.vectorize.values import Ragged, Site, Stacked, require
 from tf1compat._tf import datasets
+from tf1compat.data._positions import is_format1
 
-_SEE_ZEROS = {"ClipByValue", "Max", "Maximum", "Min", "Minimum", "Relu", "Sign"}
+_SENSITIVE_TO_ZEROS = {"ClipByValue", "Max", "Maximum", "Min", "Minimum", "Relu", "Sign"}
 _MULTIPLY = {"Div", "Mul", "RealDiv", "Sign", "Square", "SquaredDifference"}
 _BITS = {2: tf.int16, 4: tf.int32, 8: tf.int64}
 
 
-def guarded(rule: Callable[[Site], list[Any]], site: Site) -> list[Any]:
+def apply_exactly(rule: Callable[[Site], list[Any]], site: Site) -> list[Any]:
     """What the rule gives, except in chunks for which that may differ from the rows' results."""
     is_usual = _test_for(site)
     if is_usual is None:
         return rule(site)
     if any(isinstance(value, Ragged) for value in site.values):
-        require(_config.current().position_format == 1)  # Its plans had this op in the chunk.
+        require(is_format1())  # Plans of format 1 had this op in the chunk.
         return rule(site)
     (whole,) = rule(site)
     floats = [_tensor(value) for value in site.values if not _tensor(value).dtype.is_integer]
@@ -47,7 +47,7 @@ def _test_for(site: Site) -> Callable[[tf.Tensor], tf.Tensor] | None:
         dtype = op.outputs[0].dtype
         is_converted_twice = dtype.is_integer and dtype not in (tf.int32, tf.int64)
         return (lambda values: _fits(values, dtype)) if is_converted_twice else None
-    if op.type not in _SEE_ZEROS or site.noisy:
+    if op.type not in _SENSITIVE_TO_ZEROS or site.is_random:
         return None
     if op.type in ("Maximum", "Minimum") and any(map(_is_far_from_zero, op.inputs)):
         return None

@@ -11,14 +11,14 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler.passes.vectorize.values import Ragged, Site, Stacked, require
 from tf1compat._graph import ops
 
-# These cannot fail, so both branches of a cond may run them.
-HARMLESS = {
+# Both branches of a cond may run these on every row.
+CANNOT_FAIL = {
     *("Abs", "Add", "AddV2", "Cast", "Ceil", "ClipByValue", "Equal", "Floor", "Greater"),
     *("GreaterEqual", "Identity", "Less", "LessEqual", "LogicalAnd", "LogicalNot", "LogicalOr"),
     *("Maximum", "Minimum", "Mul", "Neg", "NotEqual", "Relu", "Round", "SelectV2", "Sign"),
     *("Square", "SquaredDifference", "StopGradient", "Sub", "ZerosLike", "OnesLike"),
 }
-_ELEMENTWISE = HARMLESS | {
+_ELEMENTWISE = CANNOT_FAIL | {
     *("AsString", "BitwiseAnd", "Div", "FloorDiv", "FloorMod", "RealDiv", "StringLength"),
     *("StringToHashBucket", "StringToHashBucketFast", "StringToNumber"),
 }
@@ -26,12 +26,12 @@ _ELEMENTWISE = HARMLESS | {
 _ROUNDED = {"Cos", "Exp", "Log", "Log1p", "Pow", "Rsqrt", "Sigmoid", "Sin", "Sqrt", "Tanh"}
 
 
-def _all(outputs: list[tf.Tensor]) -> list[Stacked]:
+def _stacked(outputs: list[tf.Tensor]) -> list[Stacked]:
     return [Stacked(output) for output in outputs]
 
 
 def _elementwise(site: Site) -> list[Any]:
-    require(site.noisy or site.op.type not in _ROUNDED)
+    require(site.is_random or site.op.type not in _ROUNDED)
     first, *others = site.values
     if isinstance(first, Ragged):
         scalars = [site.shared(index) for index in range(1, len(site.values))]
@@ -43,7 +43,7 @@ def _elementwise(site: Site) -> list[Any]:
     rank = len(site.shape(site.op.outputs[0]))
     # ClipByValue does not broadcast.
     require(site.op.type != "ClipByValue" or all(isinstance(v, tf.Tensor) for v in others))
-    return _all(site.apply(*(_broadcastable(site, i, rank) for i in range(len(site.values)))))
+    return _stacked(site.apply(*(_broadcastable(site, i, rank) for i in range(len(site.values)))))
 
 
 def _broadcastable(site: Site, index: int, rank: int) -> tf.Tensor:
@@ -57,8 +57,8 @@ def _broadcastable(site: Site, index: int, rank: int) -> tf.Tensor:
 
 
 def _add_all(site: Site) -> list[Any]:
-    require(site.noisy or len(site.values) == 2 or site.op.outputs[0].dtype.is_integer)
-    return _all(site.apply(*map(site.stacked, range(len(site.values)))))
+    require(site.is_random or len(site.values) == 2 or site.op.outputs[0].dtype.is_integer)
+    return _stacked(site.apply(*map(site.stacked, range(len(site.values)))))
 
 
 def _reshape(site: Site) -> list[Any]:
@@ -92,50 +92,52 @@ def _measure(site: Site) -> list[Any]:
 
 
 def _transpose(site: Site) -> list[Any]:
-    return _all(site.apply(site.stacked(0), [0, *map(site.axis, site.constant(1))]))
+    return _stacked(site.apply(site.stacked(0), [0, *map(site.axis, site.constant(1))]))
 
 
 def _reverse(site: Site) -> list[Any]:
-    return _all(site.apply(site.stacked(0), [site.axis(axis) for axis in site.constant(1)]))
+    return _stacked(site.apply(site.stacked(0), [site.axis(axis) for axis in site.constant(1)]))
 
 
 def _pad(site: Site) -> list[Any]:
     fill = [site.shared(2)] if len(site.values) == 3 else []
-    return _all(site.apply(site.stacked(0), [[0, 0], *site.constant(1)], *fill))
+    return _stacked(site.apply(site.stacked(0), [[0, 0], *site.constant(1)], *fill))
 
 
 def _reduce(site: Site) -> list[Any]:
     is_rounded = site.op.type in ("Mean", "Sum") and not site.op.inputs[0].dtype.is_integer
-    require(site.noisy or not is_rounded)
+    require(site.is_random or not is_rounded)
     axes = site.constant(1)
     axes = [site.axis(axis) for axis in (axes if isinstance(axes, list) else [axes])]
-    return _all(site.apply(site.stacked(0), axes))
+    return _stacked(site.apply(site.stacked(0), axes))
 
 
 def _pack(site: Site) -> list[Any]:
     parts = map(site.stacked, range(len(site.values)))
-    return _all(site.apply(*parts, axis=site.axis(site.op.get_attr("axis"))))
+    return _stacked(site.apply(*parts, axis=site.axis(site.op.get_attr("axis"))))
 
 
 def _concat(site: Site) -> list[Any]:
     parts = map(site.stacked, range(len(site.values) - 1))
-    return _all(site.apply(*parts, site.axis(site.constant(-1))))
+    return _stacked(site.apply(*parts, site.axis(site.constant(-1))))
 
 
 def _split(site: Site) -> list[Any]:
-    return _all(site.apply(site.axis(site.constant(0)), site.stacked(1)))
+    return _stacked(site.apply(site.axis(site.constant(0)), site.stacked(1)))
 
 
 def _strided_slice(site: Site) -> list[Any]:
     names = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
     masks = {name: site.op.get_attr(name) << 1 | (name in names[:2]) for name in names}
     begin, end, strides = [0, *site.constant(1)], [0, *site.constant(2)], [1, *site.constant(3)]
-    return _all(site.apply(site.stacked(0), begin, end, strides, **masks))
+    return _stacked(site.apply(site.stacked(0), begin, end, strides, **masks))
 
 
 def _slice(site: Site) -> list[Any]:
     if not isinstance(site.values[1], Stacked):
-        return _all(site.apply(site.stacked(0), [0, *site.constant(1)], [-1, *site.constant(2)]))
+        return _stacked(
+            site.apply(site.stacked(0), [0, *site.constant(1)], [-1, *site.constant(2)])
+        )
     # Each row has its own corner, as in a random crop. A gather checks its range as Slice does.
     result, corners, sizes = site.stacked(0), site.stacked(1), site.constant(2)
     require(min(sizes) > 0)
@@ -157,34 +159,34 @@ def _gather(site: Site) -> list[Any]:
         axis = site.axis(site.constant(2) if is_v2 else 0)
         return [Stacked(tf.gather(site.stacked(0), site.shared(1), axis=axis))]
     require(not is_v2 or site.constant(2) == 0)
-    return _all(site.apply(site.shared(0), site.stacked(1), *([0] if is_v2 else [])))
+    return _stacked(site.apply(site.shared(0), site.stacked(1), *([0] if is_v2 else [])))
 
 
 def _one_hot(site: Site) -> list[Any]:
     rest = map(site.shared, (1, 2, 3))
-    return _all(site.apply(site.stacked(0), *rest, axis=site.axis(site.op.get_attr("axis"))))
+    return _stacked(site.apply(site.stacked(0), *rest, axis=site.axis(site.op.get_attr("axis"))))
 
 
 def _first_input_only(site: Site) -> list[Any]:
     """For ops that take a first input of any shape."""
-    return _all(site.apply(site.stacked(0), *map(site.shared, range(1, len(site.values)))))
+    return _stacked(site.apply(site.stacked(0), *map(site.shared, range(1, len(site.values)))))
 
 
 def _lookup(site: Site) -> list[Any]:
     # A default for each of a row's keys would not fit the keys of a chunk.
     keys, default = site.op.inputs[1:]
     require(keys.shape.rank == 0 or default.shape.rank != site.op.outputs[0].shape.rank)
-    return _all(site.apply(site.shared(0), site.stacked(1), site.shared(2)))
+    return _stacked(site.apply(site.shared(0), site.stacked(1), site.shared(2)))
 
 
 def _random(site: Site) -> list[Any]:
     require(not ops.is_seeded(site.op))
     shape = tf.cast([site.rows, *site.shape(site.op.outputs[0])], site.op.inputs[0].dtype)
-    return _all(site.apply(shape, *map(site.shared, range(1, len(site.values)))))
+    return _stacked(site.apply(shape, *map(site.shared, range(1, len(site.values)))))
 
 
 def _adjust_contrast(site: Site) -> list[Any]:
-    require(site.noisy)
+    require(site.is_random)
     images = site.stacked(0)
     (means,) = site.apply(images, 0.0)
     factors = _broadcastable(site, 1, len(site.shape(site.op.inputs[0])))
@@ -208,7 +210,7 @@ def _parse_example(site: Site) -> list[Any]:
     sparse = [Ragged(role, *feature) for role in roles for feature in features]
     for dense in op.outputs[3 * count :]:
         site.shape(dense)
-    return [*sparse, *_all(outputs[3 * count :])]
+    return [*sparse, *_stacked(outputs[3 * count :])]
 
 
 def _feature(site: Site, indices: int, values: int, shape: int) -> Ragged:

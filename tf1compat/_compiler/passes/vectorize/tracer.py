@@ -6,8 +6,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler.passes.vectorize.exactness import guarded
-from tf1compat._compiler.passes.vectorize.rules import HARMLESS, RULES
+from tf1compat._compiler.passes.vectorize.exactness import apply_exactly
+from tf1compat._compiler.passes.vectorize.rules import CANNOT_FAIL, RULES
 from tf1compat._compiler.passes.vectorize.values import (
     NoVectorForm,
     Padded,
@@ -18,36 +18,42 @@ from tf1compat._compiler.passes.vectorize.values import (
     stack,
 )
 from tf1compat._graph import ops
-from tf1compat._graph.function import Function, placeholders, scratch_graph
+from tf1compat._graph.function import Function, placeholders
 from tf1compat._graph.splitting import Splitter
 from tf1compat._tf import graphs
 
-_ALLOWED_IN_A_COND = HARMLESS | {"Const", "ReverseV2", "Switch"}
+_ALLOWED_IN_A_COND = CANNOT_FAIL | {"Const", "ReverseV2", "Switch"}
 
 
 class ChunkTracer:
     """One attempt at vectorising a function.
 
+    Args:
+        function: The function of one row.
+        whole: The splitter that cut it from its map's function.
+        aligned: Whether each chunk is exactly one of the script's batches.
+        pads: Whether that batch pads its rows.
+
     Attributes:
-        stuck: After a failed attempt, the ops that have to stay per row.
+        per_row_ops: After a failed attempt, the ops that have to stay per row.
     """
 
     def __init__(self, function: Function, whole: Splitter, aligned: bool, pads: bool) -> None:
-        self.stuck: set[tf.Operation] = set()
+        self.per_row_ops: set[tf.Operation] = set()
         self._function, self._whole, self._aligned, self._pads = function, whole, aligned, pads
         self._values: dict[str, Any] = {}
         # For a tensor inside a cond: the predicate, and on which of its values the tensor exists.
         self._branches: dict[str, tuple[Any, bool]] = {}
-        self._noisy: set[tf.Operation] = set()
+        self._random: set[tf.Operation] = set()
         for op in whole.function.ops:
-            is_noise = ops.kind(op) in ops.RANDOM and not ops.is_seeded(op)
-            if is_noise or any(tensor.op in self._noisy for tensor in op.inputs):
-                self._noisy.add(op)
+            is_unseeded = ops.kind(op) in ops.RANDOM and not ops.is_seeded(op)
+            if is_unseeded or any(tensor.op in self._random for tensor in op.inputs):
+                self._random.add(op)
 
     def trace(self) -> Function | None:
         """The function of chunks, or None if some op has no vector form."""
-        with scratch_graph():
-            inputs = tuple(self._unknown(tensor).tensor for tensor in self._function.inputs)
+        with tf.Graph().as_default():
+            inputs = tuple(self._placeholder_for(tensor).tensor for tensor in self._function.inputs)
             self._rows = tf.shape(inputs[0])[0]
             for op in self._function.ops:
                 self._visit(op)
@@ -56,10 +62,11 @@ class ChunkTracer:
             except NoVectorForm:
                 return None
             asserts = [op for op in inputs[0].graph.get_operations() if op.type == "Assert"]
-        return None if self.stuck else Function(inputs, outputs, tuple(asserts), takes_chunks=True)
+        chunked = Function(inputs, outputs, tuple(asserts), takes_chunks=True)
+        return None if self.per_row_ops else chunked
 
-    def _unknown(self, tensor: tf.Tensor) -> Stacked | Padded:
-        """Stands in for a tensor that is computed per row."""
+    def _placeholder_for(self, tensor: tf.Tensor) -> Stacked | Padded:
+        """A placeholder for a tensor that is computed per row."""
         shape = tf.TensorShape([None]).concatenate(tensor.shape)
         (chunk,) = placeholders((tf.TensorSpec(shape, tensor.dtype.base_dtype),))
         value = Stacked(chunk) if tensor.shape.is_fully_defined() else Padded(chunk)
@@ -68,14 +75,14 @@ class ChunkTracer:
 
     def _visit(self, op: tf.Operation) -> None:
         values = [self._values.get(tensor.name) for tensor in op.inputs]
-        site = Site(op, values, self._rows, op in self._noisy, self._aligned)
+        site = Site(op, values, self._rows, op in self._random, self._aligned)
         try:
             with tf.compat.v1.get_default_graph().name_scope(op.name + "/"):
                 results = self._convert(site)
         except (NoVectorForm, ValueError):
-            self.stuck.add(op)
+            self.per_row_ops.add(op)
             for tensor in op.outputs:
-                self._unknown(tensor)
+                self._placeholder_for(tensor)
             return
         self._values |= {t.name: value for t, value in zip(op.outputs, results, strict=True)}
 
@@ -94,7 +101,7 @@ class ChunkTracer:
             require(is_shared)
             return site.apply(*site.values)
         require(op.type in RULES)
-        results = guarded(RULES[op.type], site)
+        results = apply_exactly(RULES[op.type], site)
         for tensor, value in zip(op.outputs, results, strict=True):
             if isinstance(value, Stacked) and op.type != "DecodeRaw":
                 value.tensor.set_shape([None, *site.shape(tensor)])
@@ -135,6 +142,6 @@ class ChunkTracer:
             return value.tensor
         if isinstance(value, Ragged):
             if not (self._pads and value.role == "values"):
-                self.stuck.add(tensor.op)
+                self.per_row_ops.add(tensor.op)
             return tf.ensure_shape(value.padded(), [None, None])
         return stack(value, self._rows)

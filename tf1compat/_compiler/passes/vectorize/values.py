@@ -44,9 +44,8 @@ class Ragged:
 
     def padded(self) -> tf.Tensor:
         """The values, each row padded to the longest."""
-        return tf.sparse.to_dense(
-            tf.SparseTensor(self.indices, self.values, self.shape), None, False
-        )
+        sparse = tf.SparseTensor(self.indices, self.values, self.shape)
+        return tf.sparse.to_dense(sparse, validate_indices=False)
 
     def lengths(self) -> tf.Tensor:
         """How many values each row has."""
@@ -56,20 +55,20 @@ class Ragged:
 
 @dataclasses.dataclass(frozen=True)
 class Site:
-    """One op, as a rule sees it.
+    """One op of the row function and its inputs in the chunk: what a rule is given.
 
     Attributes:
         op: The op, for one row. Its static shapes were inferred, so they can be trusted.
         values: What its inputs have become.
         rows: The number of rows in the chunk.
-        noisy: Whether an unseeded random op leads to it, so that no two runs agree anyway.
+        is_random: Whether an unseeded random op leads to it, so that no two runs agree anyway.
         aligned: Whether each chunk is exactly one of the script's batches.
     """
 
     op: tf.Operation
     values: Sequence[Any]
     rows: tf.Tensor
-    noisy: bool
+    is_random: bool
     aligned: bool
 
     def shared(self, index: int) -> tf.Tensor:
@@ -101,10 +100,8 @@ class Site:
         kept = {k: v for k, v in self.op.node_def.attr.items() if k != "_class"}
         kept |= {key: tf.compat.v1.AttrValue(i=value) for key, value in attributes.items()}
         tensors = [
-            tf.convert_to_tensor(value, original.dtype.base_dtype)
-            if not isinstance(value, tf.Tensor)
-            else value
-            for value, original in zip(inputs, self.op.inputs, strict=True)
+            new if isinstance(new, tf.Tensor) else tf.convert_to_tensor(new, old.dtype.base_dtype)
+            for new, old in zip(inputs, self.op.inputs, strict=True)
         ]
         graph = tf.compat.v1.get_default_graph()
         return list(graph.create_op(self.op.type, tensors, attrs=kept).outputs)
