@@ -36,8 +36,6 @@ class ShorterThanHeader(Exception):
     """The file ends inside its header, which TF1 treats as the end of the whole input."""
 
 
-
-
 def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
     """The records of a file, about `BLOCK_BYTES` at a time. Closing the generator closes the file.
 

@@ -19,12 +19,6 @@ from tf1compat import _config
 pytestmark = pytest.mark.tf2
 
 
-def rows(dataset):
-    return tf.nest.map_structure(
-        lambda x: np.asarray(x).tolist(), list(dataset.as_numpy_iterator())
-    )
-
-
 def numbers(dataset):
     return [int(value) for batch in dataset for value in np.ravel(batch)]
 
@@ -40,7 +34,7 @@ def shuffled_numbers(names, num_epochs=1, seed=None):
     return tf.train.shuffle_batch([number + jitter], 4, 16, 8, num_threads=2, seed=seed)
 
 
-def unlike_branches(names):
+def different_branches(names):
     files = tf.train.string_input_producer(names, num_epochs=1)
     lines = [tf.TextLineReader().read(files)[1] for _ in range(2)]
     branches = [[tf.string_to_number(line, tf.int32) + 0 * i] for i, line in enumerate(lines)]
@@ -99,7 +93,7 @@ def test_a_seeded_producer_gives_tf1s_order():
     def input_fn():
         return tf.train.string_input_producer(list("abcdef"), num_epochs=3, seed=7)
 
-    assert b"".join(rows(tf1compat.to_dataset(input_fn))) == b"dabecfceabfdeafbcd"
+    assert b"".join(tf1compat.to_dataset(input_fn).as_numpy_iterator()) == b"dabecfceabfdeafbcd"
 
 
 def test_it_trains_keras_3_and_runs_in_a_function():
@@ -173,8 +167,8 @@ def test_tables_variables_and_py_funcs_outlive_the_call():
     assert numbers(iterator) == [11, 0, 1]
 
 
-def test_unlike_branches_split_the_files_and_refuse_a_checkpoint():
-    dataset = tf1compat.to_dataset(unlike_branches, numbered_files())
+def test_different_branches_split_the_files_and_refuse_a_checkpoint():
+    dataset = tf1compat.to_dataset(different_branches, numbered_files())
     assert sorted(numbers(dataset)) == sorted(numbers(dataset)) == list(range(40))
     iterator = iter(dataset)
     next(iterator)

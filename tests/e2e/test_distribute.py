@@ -27,12 +27,12 @@ def from_files():
 def from_slices():
     return tf.train.batch(tf.train.slice_input_producer([list(range(120))], num_epochs=1), 4)
 
-def from_unlike_branches():
+def from_different_branches():
     queue = files()
     return tf.train.batch_join([[numbers(queue)], [tf.abs(numbers(queue))]], 4)
 
 strategy, seen = tf.distribute.MultiWorkerMirroredStrategy(), []
-for input_fn in from_files, from_slices, from_unlike_branches:
+for input_fn in from_files, from_slices, from_different_branches:
     dataset = strategy.experimental_distribute_dataset(tf1compat.to_dataset(input_fn))
     for _ in range(2):
         batches = [strategy.experimental_local_results(batch)[0] for batch in dataset]

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.parity.harness import on_tf_data, started
-from tests.parity.pipelines import indices
 from tf1compat._compiler.frontend.lift import lift
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function
@@ -41,17 +39,3 @@ def test_a_variable_is_read_for_each_call_of_a_py_func():
     splitter = Splitter(function)
     _, tail = splitter.cut(splitter.first_part([function.outputs[0].op]))
     assert "Variable" not in tail.kinds
-
-
-@pytest.mark.parametrize("use_resource", [False, True])
-def test_a_picture_and_its_box_are_scaled_alike_while_the_scale_changes(use_resource):
-    step = tf.Variable(1, use_resource=use_resource)
-    scale, one = tf.to_float(step), tf.to_float(indices(999) > -1)
-    image = tf.image.resize_images(tf.fill([8, 8, 3], one), [96, 96]) * scale
-    batch = tf.train.batch([image[0, 0, 0], (one * scale + 1) * 2 - 2], 4)
-    advance = tf.assign_add(step, 1)
-    with on_tf_data(), started() as (session, _):
-        for _ in range(30):
-            pixels, boxes = session.run(batch)
-            session.run(advance)
-            assert list(pixels * 2) == list(boxes)

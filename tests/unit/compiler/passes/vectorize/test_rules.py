@@ -40,7 +40,7 @@ def vectorised(body, columns):
     row = Function.trace(body, specs)
     tracer = ChunkTracer(row, Splitter(row), aligned=True, pads=True)
     chunk = tracer.trace()
-    assert not tracer.stuck
+    assert not tracer.per_row_ops
     return row, chunk
 
 
@@ -242,3 +242,7 @@ def test_every_rule_is_compared_with_its_op():
     # These need a Session's resources, so tests/parity/pipelines.py has them.
     with_resources = {"AddSparseToTensorsMap", "LookupTableFindV2", "ResourceGather"}
     assert set(RULES) - covered == with_resources
+
+
+def test_no_rule_is_for_an_op_that_does_not_exist():
+    assert [name for name in RULES if not hasattr(tf.raw_ops, name)] == []

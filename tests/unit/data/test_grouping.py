@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.tf2.streams import failing_at, past_errors
+from tests.unit.data.streams import failing_at, past_errors
 from tf1compat.data import _grouping
 
 pytestmark = pytest.mark.tf2

@@ -1,14 +1,15 @@
 """Each pass fires where it should, holds back where it must, and changes no result."""
 
+import functools
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.files import example, picture, write_bytes, write_lines, write_records
-from tests.parity.harness import new_path, old_path, only_pipeline
+from tests.parity.harness import new_path, old_path, on_tf_data, only_pipeline, started
 from tests.parity.pipelines import PIPELINES, files, indices, numbers
 from tf1compat._compiler import passes
-from tf1compat._compiler.passes.vectorize import rules
 from tf1compat._diagnostics import report
 
 
@@ -31,12 +32,17 @@ def same_on_both_paths(build, steps=None):
     return old
 
 
+@functools.cache
+def on_stock_queues(name):
+    return old_path(PIPELINES[name][0])
+
+
 @pytest.mark.parametrize("single", dict.fromkeys(passes.PASSES), ids=lambda run: run.__name__)
 @pytest.mark.parametrize("name", ["csv_arithmetic", "padded_features", "slim_provider"])
 def test_each_pass_is_right_on_its_own(single, name, monkeypatch):
     monkeypatch.setattr(passes, "PASSES", (single,))
     build, comparable = PIPELINES[name]
-    assert comparable(new_path(build)) == comparable(old_path(build))
+    assert comparable(new_path(build)) == comparable(on_stock_queues(name))
 
 
 def test_the_switch_turns_every_pass_off():
@@ -163,10 +169,6 @@ def test_augmentation_is_vectorised_and_draws_afresh_for_each_row():
 def test_variable_length_sparse_and_joined_input_is_vectorised(name):
     new_path(PIPELINES[name][0])
     assert all("vectorised" in line for line in stages() if line.startswith("Map"))
-
-
-def test_no_rule_is_for_an_op_that_does_not_exist():
-    assert [name for name in rules.RULES if not hasattr(tf.raw_ops, name)] == []
 
 
 def test_work_on_a_whole_array_is_done_once_not_for_each_row():
@@ -330,3 +332,20 @@ def test_large_files_are_taken_one_at_a_time():
         lambda: tf.train.batch([tf.strings.length(tf.TextLineReader().read(files(names))[1])], 1)
     )
     assert "read_whole" not in only_pipeline().passes
+
+
+# Cutting a function in two
+
+
+@pytest.mark.parametrize("use_resource", [False, True])
+def test_a_picture_and_its_box_are_scaled_alike_while_the_scale_changes(use_resource):
+    step = tf.Variable(1, use_resource=use_resource)
+    scale, one = tf.to_float(step), tf.to_float(indices(999) > -1)
+    image = tf.image.resize_images(tf.fill([8, 8, 3], one), [96, 96]) * scale
+    batch = tf.train.batch([image[0, 0, 0], (one * scale + 1) * 2 - 2], 4)
+    advance = tf.assign_add(step, 1)
+    with on_tf_data(), started() as (session, _):
+        for _ in range(30):
+            pixels, boxes = session.run(batch)
+            session.run(advance)
+            assert list(pixels * 2) == list(boxes)

@@ -1,0 +1,37 @@
+"""Costly work gets more threads, and work whose order can be observed keeps its own."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.parity.pipelines import files, indices
+from tests.unit.compiler.plans import planned, stages
+from tf1compat._compiler import plan
+from tf1compat._compiler.passes.parallelize import parallelize
+
+
+@pytest.fixture(autouse=True)
+def _four_cores(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(4), raising=False)
+
+
+def threads(row, **options):
+    tf.train.batch([row], 2, shapes=[[4, 4, 3]], **options)
+    return [stage.threads for stage in stages(parallelize(planned()), plan.Map)]
+
+
+def decoded():
+    return tf.image.decode_png(files(["a"]).dequeue(), 3)
+
+
+@pytest.mark.parametrize(("capacity", "expected"), [(32, 8), (2, 3)])
+def test_decoding_gets_two_threads_a_core_within_the_capacity(capacity, expected):
+    assert threads(decoded(), capacity=capacity) == [expected]
+
+
+def test_cheap_work_gets_one_thread():
+    assert threads(tf.fill([4, 4, 3], indices(9)), num_threads=4) == [1]
+
+
+def test_decoding_is_split_from_a_py_func():
+    assert threads(tf.py_func(np.copy, [decoded()], tf.uint8)) == [8, 1]
