@@ -33,6 +33,7 @@ def rows(dataset):
 def records(reader, names, **options):
     options_without_read_ahead = tf.data.Options()
     options_without_read_ahead.experimental_optimization.inject_prefetch = False
+    options_without_read_ahead.experimental_optimization.map_parallelization = False
     dataset = reader.read(tf.data.Dataset.from_tensor_slices(names), **options)
     return dataset.with_options(options_without_read_ahead).as_numpy_iterator()
 
