@@ -10,9 +10,9 @@ COMMAND = [sys.executable, "-m", "tf1compat", "run"]
 LAUNCHER = [
     sys.executable,
     "-c",
-    "import argparse, sys; from tf1compat import _launcher;"
-    "parser = argparse.ArgumentParser(); _launcher.add_arguments(parser);"
-    "sys.exit(_launcher.Program.from_arguments(parser.parse_args()).run())",
+    "import argparse, sys; from tf1compat._cli import launcher;"
+    "parser = argparse.ArgumentParser(); launcher.add_arguments(parser);"
+    "sys.exit(launcher.launch(*launcher.read_arguments(parser.parse_args())))",
 ]
 
 

@@ -108,7 +108,7 @@ def test_the_tree_shows_stages_shapes_lines_passes_and_shims():
     render.print_tree(report_with("[bold]a\x1b[0m.py:3"), out := io.StringIO())
     tree = out.getvalue()
     assert tree.startswith("queue 'shuffle_batch' on tf.data  [bold]a?[0m.py:3\n")
-    assert re.search(r"Shuffle  pool of 6  int32\[\]  \S*test_cli.py:\d+", tree)
+    assert re.search(r"Shuffle  pool of 8  int32\[\]  \S*test_cli.py:\d+", tree)
     assert re.search(r"passes: .*vectorize", tree)
     assert "numpy.int  -> int" in tree
 

@@ -143,10 +143,10 @@ def test_ctrl_c_unwinds_the_script_and_ends_the_process_by_the_signal():
 def test_stop_script_reaches_the_caller():
     write({"stop.py": "from tf1compat._diagnostics.errors import StopScript; raise StopScript"})
     caller = """if True:
-        from tf1compat import _launcher
+        from tf1compat._cli.launcher import Script, launch
         from tf1compat._diagnostics import errors
         try:
-            _launcher.Program("stop.py").run()
+            launch(Script("stop.py"))
         except errors.StopScript:
             print("stopped")
     """
@@ -223,5 +223,5 @@ def test_a_missing_submodule_is_a_usage_error_but_a_broken_package_is_a_tracebac
 def test_help_and_mistakes_do_not_wait_for_tensorflow(arguments):
     process = run(*arguments.split(), through=[sys.executable, "-Ximporttime", "-m", "tf1compat"])
     imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
-    assert "tf1compat._launcher" in imported
+    assert "tf1compat._cli.launcher" in imported
     assert not imported & {"tensorflow", "fissix"}

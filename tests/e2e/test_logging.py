@@ -9,7 +9,7 @@ import pytest
 
 import tf1compat
 from tests import launching
-from tf1compat import _cli, _launcher
+from tf1compat import _cli
 from tf1compat._diagnostics.log import logger, warn_once
 
 LINE = "tf1compat: 100% sure\n"
@@ -75,7 +75,7 @@ def test_install_changes_verbosity_only_when_asked(capsys):
 
 def test_the_verbose_option_shows_debug_lines(monkeypatch, capsys):
     launching.write({"script.py": ""})
-    monkeypatch.setattr(_launcher.Program, "run", lambda self: logger.debug("detail"))
+    monkeypatch.setattr(_cli.launcher, "launch", lambda *_: logger.debug("detail"))
     _cli.main(["run", "--verbose", "script.py"])
     assert capsys.readouterr().err == "tf1compat: detail\n"
 

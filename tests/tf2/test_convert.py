@@ -8,9 +8,9 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from tf1compat._migrate.check.loading import loaded
 from tf1compat._migrate.convert.convert import convert
 from tf1compat._migrate.convert.source import Refusal
+from tf1compat._migrate.loader import Function
 from tf1compat.testing import assert_same_pipeline
 
 pytestmark = pytest.mark.tf2
@@ -34,7 +34,10 @@ def same_data(source, *args):
     """The new code, once it has given the same rows as the old."""
     old, new = Path("old.py"), Path("new.py")
     new.write_text(converted(source))
-    with loaded(old, "inputs", old, True) as before, loaded(new, "inputs", new, False) as after:
+    with (
+        Function(old, "inputs").loaded(True) as before,
+        Function(new, "inputs").loaded(False) as after,
+    ):
         assert_same_pipeline(before, after, args=args, max_rows=60)
     return new.read_text()
 

@@ -1,4 +1,4 @@
-"""The `tf1compat` command. Nothing here imports TensorFlow until a subcommand runs."""
+"""The `tf1compat` command, whose entry point is `main`. It imports TensorFlow only when needed."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import NoReturn
 from tf1compat._cli import check, convert, explain, run
 from tf1compat._diagnostics.errors import UsageError
 
-# Each module has `add_parser(subparsers)`, and sets `main(arguments) -> exit code` as a default.
-COMMANDS = (run, explain, check, convert)
+# Each module has the texts `HELP`, `add_arguments(parser)`, and `main(arguments) -> exit code`.
+COMMANDS = {"run": run, "explain": explain, "check": check, "convert": convert}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -20,14 +20,23 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs one subcommand and returns its exit code."""
+    """Runs one subcommand.
+
+    Args:
+        argv: The words after "tf1compat". By default, those of this process.
+
+    Returns:
+        The subcommand's exit code, or 2 after printing a usage error.
+    """
     parser = _Parser(
         prog="tf1compat",
         description="Run TensorFlow 1 queue-runner code on today's TensorFlow, on tf.data.",
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in COMMANDS:
-        command.add_parser(subparsers)
+    for name, command in COMMANDS.items():
+        subparser = subparsers.add_parser(name, allow_abbrev=False, **command.HELP)
+        subparser.set_defaults(main=command.main)
+        command.add_arguments(subparser)
     try:
         arguments = parser.parse_args(argv)
         return arguments.main(arguments)

@@ -8,19 +8,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tf1compat._cli._functions import Function, add_call_options, compare
+from tf1compat._cli.check import add_call_options, compare
 from tf1compat._diagnostics import versions
 from tf1compat._diagnostics.errors import UsageError
+from tf1compat._migrate.loader import Function
+
+HELP = {
+    "help": "rewrite a TF1 input function on tf.data",
+    "epilog": "Exit code: 0 if converted, 1 if refused or the check fails, 2 for bad usage.",
+}
 
 
-def add_parser(subparsers: argparse._SubParsersAction) -> None:
-    """Declares the subcommand."""
-    parser = subparsers.add_parser(
-        "convert",
-        help="rewrite a TF1 input function on tf.data",
-        epilog="Exit code: 0 if converted, 1 if refused or the check fails, 2 for bad usage.",
-        allow_abbrev=False,
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the options of the subcommand."""
     parser.add_argument("function", metavar="FILE.py:FUNCTION", help="builds a queue pipeline")
     parser.add_argument(
         "-o",
@@ -33,7 +33,6 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--no-check", action="store_true", help="do not run the function to check the result"
     )
     add_call_options(parser)
-    parser.set_defaults(main=main)
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -10,38 +10,35 @@ import sys
 from collections.abc import Iterator
 from typing import TextIO
 
-from tf1compat import _launcher
-from tf1compat._cli import run
+from tf1compat._cli import launcher, run
 from tf1compat._cli.json_report import as_json
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.errors import StopScript
 from tf1compat._install import install
 
+HELP = {
+    "help": "show a script's pipelines and shims",
+    "description": "Run a script up to its first start of the runners, and show its pipelines.",
+}
 
-def add_parser(subparsers: argparse._SubParsersAction) -> None:
-    """Declares the subcommand."""
-    parser = subparsers.add_parser(
-        "explain",
-        help="show a script's pipelines and shims",
-        description="Run a script up to its first start of the runners, and show its pipelines.",
-        allow_abbrev=False,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the options of the subcommand."""
     parser.add_argument("--format", choices=("tree", "json", "mermaid"), default="tree")
     run.add_compiler_arguments(parser)
-    _launcher.add_arguments(parser)
-    parser.set_defaults(main=main)
+    launcher.add_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     """Prints the explanation. A script that fails before any runner starts sets the code."""
     from tf1compat._cli import render
 
-    program = _launcher.Program.from_arguments(arguments)
+    script, args = launcher.read_arguments(arguments)
     run.apply_settings(arguments, explain=True)
     install()
     code = 0
     with _stdout_to_stderr() as out, contextlib.suppress(StopScript):
-        code = program.run()
+        code = launcher.launch(script, args)
     if code and not report.pipelines():
         return code
     contents = as_json()

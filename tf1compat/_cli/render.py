@@ -89,9 +89,9 @@ def as_mermaid(report: Json) -> str:
             add_stage(child, name)
 
     for pipeline in report["pipelines"]:
-        outlet = add_node(_title(pipeline), pipeline["location"], *_notes(pipeline))
+        queue = add_node(_title(pipeline), pipeline["location"], *_notes(pipeline))
         if pipeline["plan"]:
-            add_stage(pipeline["plan"], outlet)
+            add_stage(pipeline["plan"], queue)
     if report["shims"]:
         add_node("Shims", *(f"{shim['name']}: {shim['replacement']}" for shim in report["shims"]))
     if not report["pipelines"]:

@@ -9,22 +9,22 @@ import os
 import time
 from pathlib import Path
 
-from tf1compat import _config, _launcher
+from tf1compat import _config
+from tf1compat._cli import launcher
 from tf1compat._cli.json_report import as_json
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.errors import UsageError
 from tf1compat._diagnostics.log import logger, set_verbose
 from tf1compat._install import install
 
+HELP = {
+    "help": "run a TF1 script unchanged",
+    "description": "Run a TF1 script as python would, with its queue pipelines on tf.data.",
+}
 
-def add_parser(subparsers: argparse._SubParsersAction) -> None:
-    """Declares the subcommand."""
-    parser = subparsers.add_parser(
-        "run",
-        help="run a TF1 script unchanged",
-        description="Run a TF1 script as python would, with its queue pipelines on tf.data.",
-        allow_abbrev=False,
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the options of the subcommand."""
     parser.add_argument(
         "--engine",
         choices=_config.ENGINES,
@@ -41,8 +41,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--profile", action="store_true", help="say at exit how long the script waited for input"
     )
     add_compiler_arguments(parser)
-    _launcher.add_arguments(parser)
-    parser.set_defaults(main=main)
+    launcher.add_arguments(parser)
 
 
 def add_compiler_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +61,7 @@ def add_compiler_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     """Runs the script and returns its exit code."""
-    program = _launcher.Program.from_arguments(arguments)
+    script, args = launcher.read_arguments(arguments)
     if arguments.engine == "queues" and (arguments.profile or not arguments.optimize):
         option = "--profile" if arguments.profile else "--no-optimize"
         raise UsageError(f"{option} applies to the 'data' engine, not to 'queues'")
@@ -73,7 +72,7 @@ def main(arguments: argparse.Namespace) -> int:
     install()
     if arguments.profile:
         atexit.register(_show_profile, time.monotonic())
-    code = program.run()
+    code = launcher.launch(script, args)
     # A script's own `except` clause, or a thread, may have swallowed the error.
     return 1 if code == 0 and arguments.strict and report.has_real_queue() else code
 

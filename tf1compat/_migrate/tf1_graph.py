@@ -33,5 +33,5 @@ def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> It
 @contextlib.contextmanager
 def tf1_imports() -> Iterator[None]:
     """Lets a TF1 module be imported. Afterwards its `tf` is TF2, except under `tf1_graph`."""
-    with deprecations.silenced(), tf1_scope():
+    with deprecations.silenced(), tf1_scope(), tf.Graph().as_default():
         yield

@@ -2,8 +2,9 @@
 
     source ──► syntax ──► Python 3 tree ──► semantics ──► code, run with Python 2's builtins
 
-`importer` applies that to each module of the user's. Translated code calls `operations` where
-the meaning depends on a value's type, and sees the standard library through `stdlib`.
+The entry point is `install`, which applies that to each module that the user's code imports.
+`Python2Loader` does it for one file. Translated code calls `operations` where the meaning depends
+on a value's type, and sees the standard library through `stdlib`.
 """
 
 from tf1compat._python2.diagnosis import suggest_flag

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-import tokenize
+from pathlib import Path
 
 from tf1compat._python2 import old_builtins, stdlib, syntax
 
@@ -33,8 +33,7 @@ def _python2_cause(error: BaseException) -> str | None:
 
 def _parses_as_python2(path: str) -> bool:
     try:
-        with tokenize.open(path) as file:
-            tree = syntax.parse(file.read(), path)
+        tree = syntax.parse(Path(path).read_bytes(), path)
         # Some errors, such as `return` outside a function, come only after parsing.
         return tree is not None and bool(compile(tree, path, "exec", dont_inherit=True))
     except (OSError, SyntaxError, ValueError):

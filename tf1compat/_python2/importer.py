@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
 import importlib.util
 import os
@@ -52,19 +51,10 @@ def _is_users(file: Path) -> bool:
     return not any(map(file.is_relative_to, [Path(os.__file__).parent, *installed]))
 
 
-def _translate(source: bytes, path: str) -> ast.Module | None:
-    """The tree to run, or None for a Python 3 file."""
-    try:
-        text = importlib.util.decode_source(source)
-    except (SyntaxError, UnicodeDecodeError) as error:
-        raise SyntaxError(f"cannot decode {path}: {error}") from None
-    tree = syntax.parse(text, path)
-    return tree and semantics.rewrite(tree)
-
-
 def _execute(source: bytes, path: str, global_names: dict, local_names: Any) -> None:
-    tree = _translate(source, path)
+    tree = syntax.parse(source, path)
     if tree:
+        tree = semantics.rewrite(tree)
         absolute = "absolute_import" in syntax.future_features(tree)
         global_names["__builtins__"] = old_builtins.Builtins(
             {**vars(builtins), **old_builtins.NAMES, semantics.OPERATIONS: operations},

@@ -119,7 +119,7 @@ def keep_from_autograph(function: Any) -> Any:
 
 
 def passing_text(py_func: Any) -> Any:
-    """Makes `tf.py_func` hand text to its function as `str`. Namesakes are returned as they are."""
+    """Makes `tf.py_func` pass text to its function as `str`. Any other `py_func` is left alone."""
     if not str(getattr(py_func, "__module__", "")).startswith(("tensorflow.", "tf1compat.")):
         return py_func
 

@@ -3,21 +3,13 @@
 from __future__ import annotations
 
 import ast
+import importlib.util
 import re
 import warnings
 from typing import Any
 
 # Grammar only. What names and methods mean is decided at run time, when the types are known.
-_FIXERS = (
-    "except",
-    "exec",
-    "ne",
-    "paren",
-    "print",
-    "raise",
-    "repr",
-    "tuple_params",
-)
+_FIXERS = ("except", "exec", "ne", "paren", "print", "raise", "repr", "tuple_params")
 _PYTHON3_NODES = (
     ast.AnnAssign,
     ast.AsyncFunctionDef,
@@ -31,8 +23,12 @@ _PYTHON3_NODES = (
 _PYTHON3_FIELDS = ("annotation", "cause", "kwonlyargs", "posonlyargs", "returns")
 
 
-def parse(source: str, path: str) -> ast.Module | None:
-    """The tree of a Python 2 module, or None if only Python 3 could have run the source."""
+def parse(contents: bytes, path: str) -> ast.Module | None:
+    """The tree of a Python 2 file, or None if only Python 3 could have run it."""
+    try:
+        source = importlib.util.decode_source(contents)
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise SyntaxError(f"cannot decode {path}: {error}") from None
     try:
         as_python3 = _parse_python3(source, path)
     except SyntaxError:

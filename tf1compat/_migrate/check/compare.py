@@ -11,7 +11,6 @@ from tf1compat._migrate.check import layout, rows
 from tf1compat._migrate.check.distribution import compare_distributions
 from tf1compat._migrate.check.findings import CannotCheck, Finding, Method, Verdict
 from tf1compat._migrate.check.pipelines import NewPipeline, NewPipelineFailed, OldPipeline, Watcher
-from tf1compat._migrate.check.progress import unwatched
 from tf1compat._migrate.check.samples import Sample
 from tf1compat._migrate.check.shuffling import compare_shuffling
 from tf1compat._migrate.to_dataset import dataset_of
@@ -29,33 +28,42 @@ def compare(
     kwargs: Mapping[str, Any],
     max_rows: int | None,
     tolerance: float,
-    watch: Watcher = unwatched,
+    watch: Watcher = lambda elements, side, limit: elements,
 ) -> Verdict:
-    """See `tf1compat.testing.assert_same_pipeline`."""
+    """Runs both pipelines and compares them.
+
+    Args:
+        old: Builds a queue pipeline.
+        new: Returns a dataset. None stands for `old`, compiled by `to_dataset`.
+        args: Positional arguments for both functions.
+        kwargs: Keyword arguments for both functions.
+        max_rows: How many rows to read in one run. None chooses a number to suit `old`.
+        tolerance: The relative error allowed in floats.
+        watch: Sees the elements of each run, to show progress.
+
+    Returns:
+        A finding for each aspect. If `old` does not run, `CannotCheck` is raised instead.
+    """
 
     def build() -> Any:
         return dataset_of(old, args, kwargs) if new is None else new(*args, **kwargs)
 
-    sides = OldPipeline(old, args, kwargs), NewPipeline(build)
-    return _Comparison(*sides, max_rows, tolerance, watch).verdict()
+    queues = OldPipeline(old, args, kwargs, watch)
+    dataset = NewPipeline(build, queues.info, watch)
+    return _Comparison(queues, dataset, max_rows, tolerance).verdict()
 
 
 class _Comparison:
-    """One long run of each side, for the rows and the end, then short ones where chance plays."""
+    """Makes one long run of each side, and several short ones if anything is random."""
 
     def __init__(
-        self,
-        old: OldPipeline,
-        new: NewPipeline,
-        max_rows: int | None,
-        tolerance: float,
-        watch: Watcher,
+        self, old: OldPipeline, new: NewPipeline, max_rows: int | None, tolerance: float
     ) -> None:
-        self._old, self._new, self._tolerance, self._watch = old, new, tolerance, watch
-        self._traits = traits = old.traits
-        usual = _ROWS_WITH_EPOCHS if traits.has_epochs else _ROWS_IF_ENDLESS
-        self._long = max_rows or max(usual, 4 * traits.pool)
-        self._short = min(self._long, max(_ROWS_PER_RESTART, 2 * traits.pool))
+        self._old, self._new, self._tolerance = old, new, tolerance
+        self._info = info = old.info
+        usual = _ROWS_WITH_EPOCHS if info.has_epochs else _ROWS_IF_ENDLESS
+        self._long = max_rows or max(usual, 4 * info.capacity)
+        self._short = min(self._long, max(_ROWS_PER_RESTART, 2 * info.capacity))
         self._saw_too_little = False
 
     def verdict(self) -> Verdict:
@@ -69,53 +77,47 @@ class _Comparison:
         return Verdict(*self._method(), tuple(findings))
 
     def _method(self) -> tuple[Method, str]:
-        traits = self._traits
-        if traits.random:
-            return "distribution", f"TF1 draws {', '.join(sorted(traits.random))} at random"
-        if traits.ordered:
+        info = self._info
+        if info.random:
+            return "distribution", f"TF1 draws {', '.join(sorted(info.random))} at random"
+        if info.ordered:
             return "exact", "TF1 fixes the rows and their order"
-        cause = "TF1 shuffles the rows" if traits.shuffles else "TF1's threads decide the order"
+        cause = "TF1 shuffles the rows" if info.shuffles else "TF1's threads decide the order"
         if self._saw_too_little:
             return "distribution", f"{cause}, and {self._long} rows are too few to see them all"
         return "multiset", cause
 
     def _compare_data(self) -> Iterator[Finding]:
-        old = self._run(self._old, self._long)
+        old = self._old.sample(self._long)
         if len(old) == 0:
             raise CannotCheck("the old pipeline ended before its first batch")
-        new = self._run(self._new, self._long)
+        new = self._new.sample(self._long)
         if len(new) > 0:
             yield from self._compare_rows(old, new)
         yield self._compare_ends(old, new)
 
     def _compare_rows(self, old: Sample, new: Sample) -> Iterator[Finding]:
         fixed = self._compare_fixed(old, new)
-        if fixed and fixed.status == "different" and self._find_hidden_chance(old):
+        if fixed and fixed.status == "different" and self._find_hidden_randomness(old):
             fixed = self._compare_fixed(old, new)
         if fixed:
             yield fixed
-        traits = self._traits
+        info = self._info
         is_settled = fixed and fixed.status == "different"
-        is_sampled = traits.random or not (traits.ordered or (old.ended and new.ended))
+        is_sampled = info.random or not (info.ordered or (old.ended and new.ended))
         if is_sampled and not is_settled:
-            yield compare_distributions(
-                old, self._old_restarts, self._new_restarts, traits, self._tolerance
-            )
-        if traits.shuffles:
+            yield compare_distributions(old, self._restarts, info, self._tolerance)
+        if info.shuffles:
             restart = functools.partial(self._restart, self._new)
-            unshuffled = functools.partial(
-                self._old.sample_unshuffled, self._long, self._old.traits, self._watch
-            )
-            yield compare_shuffling(
-                self._old_restarts, self._new_restarts, traits, self._tolerance, restart, unshuffled
-            )
+            unshuffled = functools.partial(self._old.sample, self._long, shuffle=False)
+            yield compare_shuffling(self._restarts, info, self._tolerance, restart, unshuffled)
 
     def _compare_fixed(self, old: Sample, new: Sample) -> Finding | None:
         """Compares the components that are not random, if enough of them has been seen."""
-        names = [name for name in old.columns if name not in self._traits.random]
+        names = self._info.fixed(old.columns)
         if not names:
             return None
-        if self._traits.ordered:
+        if self._info.ordered:
             finding = rows.compare_in_order(old, new, names, self._tolerance)
         elif old.ended:
             finding = rows.compare_as_multisets(old, new, names, self._tolerance)
@@ -124,38 +126,38 @@ class _Comparison:
         else:
             self._saw_too_little = True
             return None
-        if self._traits.random and finding.status == "same":
+        if self._info.random and finding.status == "same":
             return dataclasses.replace(finding, detail=f"{', '.join(names)}: {finding.detail}")
         return finding
 
-    def _find_hidden_chance(self, old: Sample) -> bool:
+    def _find_hidden_randomness(self, old: Sample) -> bool:
         """Looks in a second old run for randomness that the graph does not show.
 
         It may come from a py_func, from Python code that shuffles a list, or from an op that mixes
         the rows of a shuffled batch.
         """
-        again, traits, tolerance = self._run(self._old, self._long), self._traits, self._tolerance
-        names = [name for name in old.columns if name not in traits.random]
+        again, info, tolerance = self._old.sample(self._long), self._info, self._tolerance
+        names = info.fixed(old.columns)
 
         def failing(test: Callable[..., Finding]) -> set[str]:
             return {n for n in names if test(old, again, [n], tolerance).status == "different"}
 
         in_any_order = failing(rows.compare_as_multisets if old.ended else rows.compare_as_sets)
-        in_order = failing(rows.compare_in_order) if traits.ordered else set()
-        self._traits = dataclasses.replace(
-            traits,
-            random=traits.random | in_any_order,
-            shuffles=traits.shuffles or (in_order > in_any_order and in_order == set(names)),
+        in_order = failing(rows.compare_in_order) if info.ordered else set()
+        self._info = dataclasses.replace(
+            info,
+            random=info.random | in_any_order,
+            shuffles=info.shuffles or (in_order > in_any_order and in_order == set(names)),
         )
-        if self._traits.ordered:
-            self._traits = dataclasses.replace(traits, random=traits.random | in_order)
-        return self._traits != traits
+        if self._info.ordered:
+            self._info = dataclasses.replace(info, random=info.random | in_order)
+        return self._info != info
 
     def _compare_ends(self, old: Sample, new: Sample) -> Finding:
         aspect = "end of input"
         common = min(len(old.sizes), len(new.sizes)) - 1
         for index, (before, after) in enumerate(zip(old.sizes[:common], new.sizes, strict=False)):
-            if before != after and (self._traits.ordered or len(set(old.sizes[:-1])) == 1):
+            if before != after and (self._info.ordered or len(set(old.sizes[:-1])) == 1):
                 detail = f"batch {index} has {before} rows in old, {after} in new"
                 return Finding("batches", "different", detail)
         if old.ended or new.ended:
@@ -163,11 +165,11 @@ class _Comparison:
                 return Finding(aspect, "same", f"each {_extent(old)}")
             return Finding(aspect, "different", f"old {_extent(old)}; new {_extent(new)}")
 
-        if self._new.is_endless and self._traits.has_epochs:
+        if self._new.is_endless and self._info.has_epochs:
             return Finding(aspect, "different", "old has an epoch limit; new repeats for ever")
-        if self._traits.endless and self._new.is_endless is False:
+        if self._info.endless and self._new.is_endless is False:
             return Finding(aspect, "different", "old repeats for ever; new does not repeat")
-        if self._traits.endless and self._new.is_endless:
+        if self._info.endless and self._new.is_endless:
             return Finding(aspect, "same", "both repeat for ever")
         return Finding(aspect, "unknown", f"neither ended within {self._long} rows")
 
@@ -176,20 +178,18 @@ class _Comparison:
         return [self._restart(self._old) for _ in range(_RESTARTS)]
 
     @functools.cached_property
-    def _new_restarts(self) -> list[Sample]:
-        return [self._restart(self._new) for _ in range(_RESTARTS)]
+    def _restarts(self) -> list[Sample]:
+        """The short runs of both sides, old ones first."""
+        return self._old_restarts + [self._restart(self._new) for _ in range(_RESTARTS)]
 
     def _restart(self, side: OldPipeline | NewPipeline) -> Sample:
-        sample = self._run(side, self._short)
+        sample = side.sample(self._short)
         if len(sample) == 0:
             cause = "no rows when it was called again; it must start afresh with each call"
             if side is self._old:
                 raise CannotCheck(f"the old function gave {cause}")
             raise NewPipelineFailed(f"no error, but gave {cause}")
         return sample
-
-    def _run(self, side: OldPipeline | NewPipeline, limit: int) -> Sample:
-        return side.sample(limit, self._old.traits, self._watch)
 
 
 def _extent(sample: Sample) -> str:

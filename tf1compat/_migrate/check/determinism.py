@@ -15,8 +15,8 @@ _BATCHERS = {"QueueDequeueMany", "QueueDequeueUpTo", "ReaderReadUpTo"}
 
 
 @dataclasses.dataclass(frozen=True)
-class Traits:
-    """What two runs of one pipeline may differ in.
+class PipelineInfo:
+    """The ways in which two runs of one pipeline may differ, and how its rows are delivered.
 
     Attributes:
         random: The components whose values differ from run to run.
@@ -28,7 +28,7 @@ class Traits:
         padded: Whether a row's shape may depend on the rest of its batch.
         has_epochs: Whether an epoch counter limits the input.
         endless: Whether nothing at all can end the input.
-        pool: How many rows the shuffle queues hold at most.
+        capacity: How many rows the shuffle queues hold at most.
     """
 
     random: frozenset[str]
@@ -40,14 +40,19 @@ class Traits:
     padded: bool
     has_epochs: bool
     endless: bool
-    pool: int
+    capacity: int
 
     @property
     def ordered(self) -> bool:
+        """Whether every run gives the rows in the same order."""
         return not (self.shuffles or self.races)
 
+    def fixed(self, components: Iterable[str]) -> list[str]:
+        """The components whose values are the same in every run."""
+        return [name for name in components if name not in self.random]
 
-class Network:
+
+class PipelineGraph:
     """The ops that lead to a pipeline's components, followed through its queues."""
 
     def __init__(self, graph: tf.Graph, components: Mapping[str, Sequence[tf.Tensor]]) -> None:
@@ -60,29 +65,31 @@ class Network:
                     self._enqueues[ops.queue_of(op)].append(op)
         self._ops = self._upstream(t.op for tensors in components.values() for t in tensors)
         self.queues = _of_kind(self._ops, ops.ALL_QUEUES)
-        self.pools = _of_kind(self.queues, {"RandomShuffleQueue"})
+        self.shuffle_queues = _of_kind(self.queues, {"RandomShuffleQueue"})
 
     def unfed_queues(self) -> list[tf.Operation]:
         """The queues that the pipeline takes from and that no runner fills."""
         return [queue for queue in self.queues if not self._enqueues[queue]]
 
-    def traits(self) -> Traits:
+    def info(self) -> PipelineInfo:
+        """What the ops leave to chance."""
         draws = _of_kind(self._ops, ops.RANDOM)
-        shuffles = bool(self.pools) or any(_shuffles(op) and not ops.is_seeded(op) for op in draws)
+        shuffles = bool(self.shuffle_queues) or any(
+            _shuffles(op) and not ops.is_seeded(op) for op in draws
+        )
         races = any(len(self._enqueues[queue]) > 1 for queue in self.queues)
-
-        seeded_order = any(queue.get_attr("seed2") for queue in self.pools) or any(
+        seeded_order = any(queue.get_attr("seed2") for queue in self.shuffle_queues) or any(
             _shuffles(op) and ops.is_seeded(op) for op in draws
         )
 
         def is_random(op: tf.Operation) -> bool:
-            # Once the order is open, so is which row gets which value of a seeded sequence.
+            # If the order of rows varies, a seeded op gives its values to different rows.
             replayed = ops.is_seeded(op) and not (shuffles or races)
             return ops.kind(op) in ops.RANDOM and not (replayed or _is_producer_shuffle(op))
 
-        return Traits(
+        return PipelineInfo(
             random=frozenset(
-                name for name, parts in self._components.items() if self._any(parts, is_random)
+                name for name, parts in self._components.items() if self._depends(parts, is_random)
             ),
             shuffles=shuffles,
             races=races,
@@ -92,7 +99,7 @@ class Network:
             padded=any(ops.kind(queue) == "PaddingFIFOQueue" for queue in self.queues),
             has_epochs=bool(_of_kind(self._ops, ops.COUNTERS)),
             endless=not any(map(_may_end, self._ops)),
-            pool=sum(max(queue.get_attr("capacity"), 0) for queue in self.pools),
+            capacity=sum(max(queue.get_attr("capacity"), 0) for queue in self.shuffle_queues),
         )
 
     def rows_per_item(self, queue: tf.Operation) -> int:
@@ -107,7 +114,7 @@ class Network:
 
         return ops.ancestors(roots, before)
 
-    def _any(self, tensors: Iterable[tf.Tensor], test: Callable[[tf.Operation], bool]) -> bool:
+    def _depends(self, tensors: Iterable[tf.Tensor], test: Callable[[tf.Operation], bool]) -> bool:
         """Whether the values depend on an op that passes the test. Queues keep components apart."""
         pending, seen = list(tensors), set()
         while pending:

@@ -30,9 +30,11 @@ class Verdict:
 
     @property
     def is_same(self) -> bool:
+        """Whether no aspect differs. An unknown one counts as the same."""
         return all(finding.status != "different" for finding in self.findings)
 
     def to_json(self) -> dict[str, Any]:
+        """The verdict, in the format that docs/check-and-convert.md describes."""
         return {"version": _JSON_VERSION, "same": self.is_same, **dataclasses.asdict(self)}
 
     def __str__(self) -> str:

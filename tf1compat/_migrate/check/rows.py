@@ -24,7 +24,9 @@ def compare_in_order(old: Sample, new: Sample, names: Sequence[str], tolerance: 
     if not firsts:
         return Finding("rows", "same", f"{count} rows are equal, in order")
     name = min(firsts, key=firsts.__getitem__)
-    detail = f"{old.place(firsts[name])}: {_contrast(old, new, name, firsts[name], tolerance)}"
+    detail = (
+        f"{old.place(firsts[name])}: {_first_difference(old, new, name, firsts[name], tolerance)}"
+    )
     if not unmatched(old, new, names, tolerance).any():
         detail += "; the rows are the same, in another order"
     return Finding("rows", "different", detail)
@@ -36,16 +38,16 @@ def compare_as_multisets(
     """Whether two whole runs hold the same rows, apart from which ones missed the last batch."""
     if len(new) > len(old):
         # The surplus is reported with the end of input, so only its values count here.
-        strays = unmatched(old, new, names, tolerance, reuse=True)
-        strays[np.flatnonzero(strays)[len(old) :]] = False
-        is_stray = strays.sum() > old.dropped * -(-len(new) // len(old))
+        extra = unmatched(old, new, names, tolerance, reuse=True)
+        extra[np.flatnonzero(extra)[len(old) :]] = False
+        is_too_many = extra.sum() > old.dropped * -(-len(new) // len(old))
     else:
-        strays = unmatched(old, new, names, tolerance)
-        is_stray = strays.sum() > old.dropped
-    if is_stray:
-        return _stray(old, new, names, tolerance, strays)
+        extra = unmatched(old, new, names, tolerance)
+        is_too_many = extra.sum() > old.dropped
+    if is_too_many:
+        return _describe_extra(old, new, names, tolerance, extra)
     detail = f"{min(len(old), len(new))} rows match, in any order"
-    if strays.any():
+    if extra.any():
         detail += f", but for the {old.dropped} that chance leaves out of the last batch"
     return Finding("rows", "same", detail)
 
@@ -59,9 +61,9 @@ def has_seen_all(sample: Sample, others: Sequence[Sample], names: Sequence[str])
 
 def compare_as_sets(old: Sample, new: Sample, names: Sequence[str], tolerance: float) -> Finding:
     """Whether two runs over many epochs hold the same distinct rows."""
-    strays = unmatched(old, new, names, tolerance, reuse=True)
-    if strays.any():
-        return _stray(old, new, names, tolerance, strays)
+    extra = unmatched(old, new, names, tolerance, reuse=True)
+    if extra.any():
+        return _describe_extra(old, new, names, tolerance, extra)
     missing = unmatched(new, old, names, tolerance, reuse=True)
     if missing.any():
         row = int(missing.argmax())
@@ -74,15 +76,15 @@ def compare_as_sets(old: Sample, new: Sample, names: Sequence[str], tolerance: f
 def unmatched(
     old: Sample, new: Sample, names: Sequence[str], tolerance: float, reuse: bool = False
 ) -> np.ndarray:
-    """Which new rows have no old row as a partner. With `reuse`, an old row may have several."""
+    """Which new rows match no old row. With `reuse`, an old row may match several new ones."""
     before, after = _Rows(old, names, tolerance), _Rows(new, names, tolerance)
     free = collections.defaultdict(list)
     for row, key in enumerate(old.keys(names).tolist()):
         free[key].append(row)
-    strays = np.ones(len(new), bool)
+    extra = np.ones(len(new), bool)
     for row, key in enumerate(new.keys(names).tolist()):
         if free.get(key):
-            strays[row] = False
+            extra[row] = False
             if not reuse:
                 free[key].pop()
 
@@ -90,7 +92,7 @@ def unmatched(
     left = [row for rows in free.values() for row in (rows[:1] if reuse else rows)]
     candidates = np.array(sorted(left, key=before.sums.__getitem__), int)
     sums, is_free = before.sums[candidates], np.ones(len(candidates), bool)
-    for row in sorted(np.flatnonzero(strays).tolist(), key=after.sums.__getitem__):
+    for row in sorted(np.flatnonzero(extra).tolist(), key=after.sums.__getitem__):
         reach = 2 * after.slack[row].sum()
         window = slice(
             *np.searchsorted(sums, [after.sums[row] - reach, after.sums[row] + reach + 1e-300])
@@ -99,8 +101,8 @@ def unmatched(
         fits = np.flatnonzero(is_free[window] & (before.forms[near] == after.forms[row]))
         fits = fits[before.are_close(near[fits], after.sketches[row])]
         if len(fits):
-            strays[row], is_free[window.start + fits[0]] = False, reuse
-    return strays
+            extra[row], is_free[window.start + fits[0]] = False, reuse
+    return extra
 
 
 class _Rows:
@@ -118,19 +120,19 @@ class _Rows:
         return (np.abs(self.sketches[rows] - sketches) <= self.slack[rows]).all(-1)
 
 
-def _stray(
-    old: Sample, new: Sample, names: Sequence[str], tolerance: float, strays: np.ndarray
+def _describe_extra(
+    old: Sample, new: Sample, names: Sequence[str], tolerance: float, extra: np.ndarray
 ) -> Finding:
-    row = int(strays.argmax())
-    foreign = [name for name in names if unmatched(old, new, [name], tolerance, reuse=True)[row]]
-    if foreign:
-        cause = f"old never gives {_show(new, foreign[:1], row)}"
-        cause += f" (old starts with {old.show(foreign[0], 0)})"
+    row = int(extra.argmax())
+    unseen = [name for name in names if unmatched(old, new, [name], tolerance, reuse=True)[row]]
+    if unseen:
+        cause = f"old never gives {_show(new, unseen[:1], row)}"
+        cause += f" (old starts with {old.show(unseen[0], 0)})"
     elif unmatched(old, new, names, tolerance, reuse=True)[row]:
         cause = f"old never pairs {_show(new, names, row)}"
     else:
         cause = f"new has more copies than old of {_show(new, names, row)}"
-    detail = f"{strays.sum()} of {len(new)} new rows match no old row; {new.place(row)}: {cause}"
+    detail = f"{extra.sum()} of {len(new)} new rows match no old row; {new.place(row)}: {cause}"
     return Finding("rows", "different", detail)
 
 
@@ -138,7 +140,7 @@ def _show(sample: Sample, names: Sequence[str], row: int) -> str:
     return " with ".join(f"{name} = {sample.show(name, row)}" for name in names)
 
 
-def _contrast(old: Sample, new: Sample, name: str, row: int, tolerance: float) -> str:
+def _first_difference(old: Sample, new: Sample, name: str, row: int, tolerance: float) -> str:
     """The first number that differs, if both rows are still known in full."""
     if row < min(len(old.first_rows), len(new.first_rows)):
         before, after = old.first_rows[row][name], new.first_rows[row][name]

@@ -7,11 +7,11 @@ import functools
 import math
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from tf1compat._migrate.check.determinism import Traits
+from tf1compat._migrate.check.determinism import PipelineInfo
 
 FEATURES = (
     "mean",
@@ -25,6 +25,8 @@ FEATURES = (
 )
 SKETCH_WIDTH = 16
 _BYTES_KEPT_WHOLE = 2**25
+
+_T = TypeVar("_T")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,16 +117,21 @@ def combine(hashes: Sequence[np.ndarray]) -> np.ndarray:
     return functools.reduce(lambda total, part: total * 1_000_003 + part, hashes)
 
 
-def take_sample(elements: Iterable[Element], limit: int, traits: Traits) -> Sample:
+def halves(runs: Sequence[_T]) -> tuple[Sequence[_T], Sequence[_T]]:
+    """Splits a list that has an entry for each old run, and then one for each new run."""
+    return runs[: len(runs) // 2], runs[len(runs) // 2 :]
+
+
+def take_sample(elements: Iterable[Element], limit: int, info: PipelineInfo) -> Sample:
     """Reads whole elements until more than `limit` rows have come."""
     parts: dict[str, list[Column]] = {}
     sizes: list[int] = []
     first_rows: list[Element] = []
     count, budget, ended = 0, _BYTES_KEPT_WHOLE, True
     for element in elements:
-        size = _batch_size(element) if traits.batched else None
+        size = _batch_size(element) if info.batched else None
         # Where the order is fixed so is the padding, and it is compared too.
-        trim = traits.padded and not traits.ordered
+        trim = info.padded and not info.ordered
         rows = {name: _split(value, size, trim) for name, value in element.items()}
         sizes.append(1 if size is None else size)
         for name, values in rows.items():

@@ -12,10 +12,12 @@ import libcst.matchers as m
 import tensorflow.compat.v1 as v1
 
 from tf1compat._migrate.convert.source import Source
-from tf1compat._migrate.convert.syntax import calls_in, code, flow_of
+from tf1compat._migrate.convert.syntax import calls_in, code
 
 
 class Role(enum.Enum):
+    """What a call does in a queue pipeline."""
+
     PRODUCER = enum.auto()
     READER = enum.auto()
     READ = enum.auto()
@@ -61,6 +63,8 @@ _UNTRANSLATED = re.compile(
 )
 _RANDOM = re.compile(r"random|truncated_normal|multinomial|sample_distorted|dropout")
 
+Arguments = dict[str, cst.Arg]
+
 
 class Calls:
     """Classifies the calls of one module."""
@@ -105,7 +109,7 @@ class Calls:
         """The calls under a node that have a role."""
         return [call for call in calls_in(node) if self.role(call)]
 
-    def arguments(self, call: cst.Call, line: int) -> dict[str, cst.Arg]:
+    def arguments(self, call: cst.Call, line: int) -> Arguments:
         """The arguments by parameter name, without `name`, which only labels ops in a graph."""
         name = self.name(call)
         if name in _PARAMETERS:
@@ -119,11 +123,9 @@ class Calls:
         for parameter in ("shared_name", "cancel_op"):
             if parameter in arguments and code(arguments.pop(parameter).value) != "None":
                 self._source.refuse(line, f"a dataset has nothing like {parameter}")
-        for parameter in ("name", "summary_name"):
-            arguments.pop(parameter, None)
-        return arguments
+        return {key: arg for key, arg in arguments.items() if key not in ("name", "summary_name")}
 
-    def draws(self, node: cst.CSTNode) -> bool:
+    def is_random(self, node: cst.CSTNode) -> bool:
         """Whether the code builds a random op, which must then run once for each row."""
         names = (self._source.full_name(call.func) for call in self._reachable(node))
         return any(
@@ -141,18 +143,15 @@ class Calls:
 
     def _reachable(self, node: cst.CSTNode) -> list[cst.Call]:
         """The calls under a node, and in the module's functions that it mentions."""
-        nodes, functions = [node], dict(self._source.functions)
-        for current in nodes:
-            nodes += [functions.pop(name) for name in flow_of(current).reads & functions.keys()]
-        return [call for current in nodes for call in calls_in(current)]
+        return [call for current in self._source.reachable(node) for call in calls_in(current)]
 
     def _is_reader(self, node: cst.BaseExpression) -> bool:
         name = re.sub(r"_\d+$", "", code(node))
         return name in self._readers or name == "reader" or self.role(node) is Role.READER
 
 
-def bind(call: cst.Call, parameters: Sequence[str]) -> dict[str, cst.Arg] | None:
-    """The arguments by parameter name, or None if that cannot be told."""
+def bind(call: cst.Call, parameters: Sequence[str]) -> Arguments | None:
+    """The arguments by parameter name, or None if some are starred or unknown."""
     if any(arg.star for arg in call.args) or len(call.args) > len(parameters):
         return None
     pairs = zip(parameters, call.args, strict=False)
@@ -160,7 +159,7 @@ def bind(call: cst.Call, parameters: Sequence[str]) -> dict[str, cst.Arg] | None
     return bound if bound.keys() <= set(parameters) else None
 
 
-def spell(arguments: dict[str, cst.Arg], by_keyword: Collection[str] = ()) -> list[str]:
+def format_arguments(arguments: Arguments, by_keyword: Collection[str] = ()) -> list[str]:
     """The arguments as the user wrote them, with a keyword added to those in `by_keyword`."""
     return [
         f"{name}={code(arg.value)}" if arg.keyword or name in by_keyword else code(arg.value)

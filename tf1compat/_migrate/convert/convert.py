@@ -9,14 +9,13 @@ from typing import Any
 
 import libcst as cst
 
-from tf1compat._diagnostics.errors import UsageError
 from tf1compat._migrate.convert import excerpt, syntax
 from tf1compat._migrate.convert.calls import Calls
 from tf1compat._migrate.convert.flatten import Flattener
 from tf1compat._migrate.convert.modernize import Modernizer
-from tf1compat._migrate.convert.pipeline import Modules, Translator
-from tf1compat._migrate.convert.prune import prune, without_summaries
-from tf1compat._migrate.convert.source import Names, Source
+from tf1compat._migrate.convert.pipeline import Translator
+from tf1compat._migrate.convert.prune import prune
+from tf1compat._migrate.convert.source import Source
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,37 +27,38 @@ class Conversion:
 
 
 def convert(path: Path, name: str) -> Conversion:
-    """Converts a top-level function without running anything. Raises `Refusal` if it cannot."""
-    source = Source(path)
-    if name not in source.functions:
-        raise UsageError(f"{path} has no top-level function '{name}'")
-    old, calls, names = source.functions[name], Calls(source), Names(source, name)
+    """Converts a top-level function without running anything.
+
+    Args:
+        path: The file that holds the function.
+        name: The function's name.
+
+    Returns:
+        The old and the new code. `Refusal` is raised if no new code would give the same data.
+    """
+    source = Source(path, name)
+    old, calls = source.function, Calls(source)
     line = source.line_of(old)
     if not calls.among(old):
         source.refuse(line, f"{name} makes no queue call, itself or through its module's functions")
-    aliases = [
-        alias for alias in source.imports if source.full_name(cst.Name(alias)) == "tensorflow"
-    ]
-    modules = Modules(aliases[0] if aliases else names.fresh("tf"), names.fresh("data", "tf1data"))
+    aliases = (a for a in source.imports if source.full_name(cst.Name(a)) == "tensorflow")
+    tf, data = next(aliases, None) or source.fresh_name("tf"), source.fresh_name("data", "tf1data")
 
-    statements = Flattener(source, calls, names, old).flatten()
-    statements = prune(source, calls, without_summaries(source, statements))
-    translator = Translator(source, calls, names, modules, syntax.parameters(old), statements)
-    new = syntax.with_body(old, translator.translate(statements[-1].line)).with_changes(
-        returns=None
-    )
+    statements = prune(source, calls, Flattener(source, calls).flatten())
+    body = Translator(source, calls, tf, data, statements).translate()
+    new = syntax.with_body(old, body).with_changes(returns=None)
 
     nodes = excerpt.needed_by(source, old, new)
     for node in nodes:
         for call in calls.among(node) if node is not new else ():
             source.refuse(source.line_of(call), f"{name} depends on this use of a queue or Session")
-    modernizer = Modernizer(source, modules.tf)
-    nodes = _with_imports(source, [node.visit(modernizer) for node in nodes], modules)
+    modernizer = Modernizer(source, tf)
+    nodes = _with_imports(source, [node.visit(modernizer) for node in nodes], tf, data)
     before = excerpt.needed_by(source, old, old)
     return Conversion(excerpt.as_module(source, before), excerpt.as_module(source, nodes))
 
 
-def _with_imports(source: Source, nodes: Sequence[Any], modules: Modules) -> list[Any]:
+def _with_imports(source: Source, nodes: Sequence[Any], tf: str, data: str) -> list[Any]:
     """The statements with plain TF2 in the place of TF1, and with the layer's own imports."""
 
     def is_tf1(node: Any) -> bool:
@@ -66,11 +66,9 @@ def _with_imports(source: Source, nodes: Sequence[Any], modules: Modules) -> lis
         return {source.full_name(cst.Name(name)) for name in bound} == {"tensorflow"}
 
     reads = {name for node in nodes for name in syntax.flow_of(node).reads}
-    lines = ["import tensorflow" + ("" if modules.tf == "tensorflow" else f" as {modules.tf}")]
+    lines = ["import tensorflow" + ("" if tf == "tensorflow" else f" as {tf}")]
     lines += ["import tf1compat"] * ("tf1compat" in reads)
-    lines += [
-        "from tf1compat import data" + ("" if modules.data == "data" else f" as {modules.data}")
-    ]
+    lines += ["from tf1compat import data" + ("" if data == "data" else f" as {data}")]
     imports = [cst.parse_statement(line) for line in lines]
     place = next((index for index, node in enumerate(nodes) if is_tf1(node)), None)
     if place is None:

@@ -62,7 +62,7 @@ def _is_setup(source: Source, node: Any, needed: set[str]) -> bool:
 
 
 def as_module(source: Source, nodes: Sequence[Any]) -> cst.Module:
-    """The statements as a file of their own, under the original's heading."""
+    """The statements as a file of their own, under the original's header comments."""
     spaced = []
     for index, node in enumerate(nodes):
         comments = list(node.leading_lines)
@@ -80,4 +80,5 @@ def as_module(source: Source, nodes: Sequence[Any]) -> cst.Module:
 
 
 def is_import(node: Any) -> bool:
+    """Whether a top-level statement is an import."""
     return isinstance(syntax.simple(node), cst.Import | cst.ImportFrom)

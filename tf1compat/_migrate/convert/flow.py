@@ -28,6 +28,7 @@ class Flow:
 
     @classmethod
     def of(cls, code: str) -> Flow:
+        """Analyses the source text of a statement."""
         scope = _Scope()
         scope.visit(ast.parse(code))
         return cls(*map(frozenset, (scope.reads, scope.binds, scope.bound, scope.mutates)))
@@ -44,7 +45,7 @@ def reads_before_writes(flows: Iterable[Flow]) -> set[str]:
 
 
 class _Scope(ast.NodeVisitor):
-    """Visits in the order of evaluation."""
+    """Collects the variables of a tree, visiting its nodes in the order of evaluation."""
 
     def __init__(self, bound: Iterable[str] = ()) -> None:
         self.bound = set(bound)

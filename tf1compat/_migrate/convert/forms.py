@@ -1,14 +1,14 @@
-"""Tells from the source whether a value is one tensor or several, and spells it for tf.data."""
+"""Tells from the source whether a value is one tensor or several, and writes it for tf.data."""
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Sequence
 
 import libcst as cst
 import libcst.matchers as m
 
 from tf1compat._migrate.convert import syntax
-from tf1compat._migrate.convert.stages import Form
 from tf1compat._migrate.convert.syntax import Statement, code
 
 _KEY = m.SubscriptElement(m.Index(m.SimpleString() | m.Attribute()))
@@ -22,8 +22,16 @@ _DICTIONARY = (
 )
 
 
+class Form(enum.Enum):
+    """How `Dataset.map` passes an element to its function."""
+
+    ONE = enum.auto()  # A tensor or a dictionary.
+    SEVERAL = enum.auto()  # A tuple, as separate arguments.
+    UNKNOWN = enum.auto()
+
+
 class Forms:
-    """What the function shows about its variables."""
+    """The `Form` of each variable, as far as the source of the function shows it."""
 
     def __init__(self, statements: Sequence[Statement]) -> None:
         uses = [use for s in statements for use in m.findall(s.node, _DICTIONARY_USE)]
@@ -39,21 +47,19 @@ class Forms:
             return Form.ONE
         return self._known.get(code(value), Form.UNKNOWN)
 
-    def note(self, statement: Statement) -> None:
-        """Takes account of an ordinary statement."""
+    def update(self, statement: Statement) -> None:
+        """Follows the assignments of a statement that has no queue call."""
         for name in statement.flow.binds | statement.flow.mutates:
             self._known.pop(name, None)
-        target = syntax.target_of(statement.simple)
-        if target and len(syntax.items(statement.simple.value) or "many") > 1:
-            self.learn(target, self.of(statement.simple.value))
+        if statement.target and len(syntax.items(statement.value) or "many") > 1:
+            self.learn(statement.target, self.of(statement.value))
 
-    def learn(self, target: cst.BaseExpression, form: Form) -> None:
+    def learn(self, target: cst.BaseExpression, form: Form, is_list_of_one: bool = False) -> None:
+        """Records what has been assigned to `target`."""
         self._known[code(target)] = form
         self._lists_of_one.discard(code(target))
-
-    def learn_list_of_one(self, target: cst.BaseExpression) -> None:
-        self.learn(target, Form.ONE)
-        self._lists_of_one.add(code(target))
+        if is_list_of_one:
+            self._lists_of_one.add(code(target))
 
     def as_row(self, tensors: cst.BaseExpression) -> cst.BaseExpression:
         """The argument of a batcher or an enqueue, as a map function returns it."""

@@ -11,23 +11,19 @@ import libcst.matchers as m
 
 from tf1compat._migrate.convert import syntax
 from tf1compat._migrate.convert.calls import bind
-from tf1compat._migrate.convert.source import Names, Source
+from tf1compat._migrate.convert.source import Source
 from tf1compat._migrate.convert.syntax import Statement, code
 
 
 def inline(
-    source: Source,
-    names: Names,
-    site: Statement,
-    body: Sequence[Statement],
-    live: Collection[str],
+    source: Source, site: Statement, body: Sequence[Statement], live: Collection[str]
 ) -> list[Statement]:
     """The statements that do what `site` does, given the callee's `body`.
 
     A variable of the callee keeps its name, unless the caller still needs one of that name: those
     are in `live`.
     """
-    call = site.simple.value
+    call = site.value
     function = source.functions[code(call.func)]
     values = _arguments(source, site, function)
     rebound = {name for statement in body for name in statement.flow.binds}
@@ -39,21 +35,21 @@ def inline(
         if is_variable and (name not in rebound or (code(value) == name and name not in live)):
             renames[name] = code(value)
         else:
-            renames[name] = names.fresh(name) if name in in_use else name
-            statements.append(Statement(_assign(cst.Name(renames[name]), value), site.line))
-    renames |= {name: names.fresh(name) for name in sorted(rebound & in_use - renames.keys())}
+            renames[name] = source.fresh_name(name) if name in in_use else name
+            statements.append(Statement(syntax.assign(cst.Name(renames[name]), value), site.line))
+    renames |= {name: source.fresh_name(name) for name in sorted(rebound & in_use - renames.keys())}
 
     heading = [*syntax.comments_of(site.node), syntax.comment(f"From {code(call.func)}():")]
     for statement in body:
         if m.matches(statement.simple, m.Expr(m.SimpleString())):
-            text = ast.literal_eval(code(statement.simple.value))
+            text = ast.literal_eval(code(statement.value))
             heading += [syntax.comment(line.strip()) for line in str(text).strip().splitlines()[:1]]
         else:
-            statements.append(Statement(statement.node.visit(_Renamer(renames)), statement.line))
+            statements.append(statement.with_node(statement.node.visit(_Renamer(renames))))
     if not isinstance(site.simple, cst.Return):
         statements = _assign_result(source, site, statements)
     first, *rest = statements
-    return [Statement(syntax.under(heading, first.node), first.line), *rest]
+    return [first.under(heading), *rest]
 
 
 def _arguments(
@@ -63,7 +59,7 @@ def _arguments(
     if function.decorators or signature.star_kwarg or isinstance(signature.star_arg, cst.Param):
         source.refuse(site.line, f"{name} builds queues, and has decorators or starred parameters")
     parameters = [*signature.posonly_params, *signature.params, *signature.kwonly_params]
-    given = bind(site.simple.value, [parameter.name.value for parameter in parameters])
+    given = bind(site.value, [parameter.name.value for parameter in parameters])
     values = {p.name.value: p.default for p in parameters if p.default}
     if given is None or len(values.keys() | given.keys()) < len(parameters):
         source.refuse(site.line, f"the arguments of {name} are not all spelled out")
@@ -72,24 +68,20 @@ def _arguments(
 
 def _assign_result(source: Source, site: Statement, body: list[Statement]) -> list[Statement]:
     *rest, last = body
-    result = last.simple.value if isinstance(last.simple, cst.Return) else None
+    result = last.value if isinstance(last.simple, cst.Return) else None
     for statement in rest if result else body:
         if syntax.returns(statement.node):
             source.refuse(statement.line, "a function that builds queues returns early here")
     if result is None:
         return body
-    target = syntax.target_of(site.simple)
+    target = site.target
     if target is None:
         node = cst.SimpleStatementLine([cst.Expr(result)])
     elif code(target) == code(result) and not syntax.comments_of(last.node):
         return rest
     else:
-        node = _assign(target, result)
-    return [*rest, Statement(syntax.keep_comments(node, last.node), last.line)]
-
-
-def _assign(target: Any, value: cst.BaseExpression) -> cst.SimpleStatementLine:
-    return cst.SimpleStatementLine([cst.Assign([cst.AssignTarget(target)], value)])
+        node = syntax.assign(target, result)
+    return [*rest, last.with_node(syntax.keep_comments(node, last.node))]
 
 
 class _Renamer(cst.CSTTransformer):
@@ -97,9 +89,8 @@ class _Renamer(cst.CSTTransformer):
         self._renames = renames
 
     def leave_Name(self, original_node: cst.Name, updated_node: cst.Name) -> cst.Name:
-        return updated_node.with_changes(
-            value=self._renames.get(updated_node.value, updated_node.value)
-        )
+        name = updated_node.value
+        return updated_node.with_changes(value=self._renames.get(name, name))
 
     def leave_Attribute(self, original_node: cst.Attribute, updated_node: cst.Attribute) -> Any:
         return updated_node.with_changes(attr=original_node.attr)

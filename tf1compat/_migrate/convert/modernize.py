@@ -16,7 +16,7 @@ import libcst.matchers as m
 import tensorflow.compat.v2 as tf
 
 from tf1compat._migrate.convert.calls import bind
-from tf1compat._migrate.convert.source import Source
+from tf1compat._migrate.convert.source import Source, dotted_name
 from tf1compat._migrate.convert.syntax import code
 from tf1compat.shims import _core
 
@@ -25,13 +25,13 @@ _NAMESPACES += ["debugging.", "linalg.", "signal.", "lookup."]
 _WRITTEN_AS_TF2 = ("data.AUTOTUNE", "data.Dataset.zip", "nest.flatten")
 _CASTS = {"to_float": "float32", "to_double": "float64", "to_int32": "int32", "to_int64": "int64"}
 _REDUCTIONS = ("all", "any", "max", "mean", "min", "prod", "sum")
-_SAME_NAME = "argmax argmin boolean_mask convert_to_tensor cond constant expand_dims gather map_fn "
-_SAME_NAME += (
+_SAME_NAME = (
+    "argmax argmin boolean_mask convert_to_tensor cond constant expand_dims gather map_fn "
     "ones_like pad reshape shape size squeeze transpose zeros_like io.decode_csv io.decode_raw "
+    "io.parse_example io.parse_single_example strings.to_number"
 )
-_SAME_NAME += "io.parse_example io.parse_single_example strings.to_number"
-# Twins that differ only in their parameters. A call moves if its arguments mean the same in both.
-_TWINS = {
+# TF1 functions, and TF2 functions that differ from them only in their parameters.
+_EQUIVALENTS = {
     **{name: name for name in _SAME_NAME.split()},
     **{f"reduce_{name}": f"reduce_{name}" for name in _REDUCTIONS},
     "decode_csv": "io.decode_csv",
@@ -60,14 +60,8 @@ class Modernizer(cst.CSTTransformer):
     def __init__(self, source: Source, alias: str) -> None:
         self._source, self._alias = source, alias
 
-    def visit_Import(self, node: cst.Import) -> bool:
-        return False
-
-    def visit_ImportFrom(self, node: cst.ImportFrom) -> bool:
-        return False
-
-    def visit_Attribute(self, node: cst.Attribute) -> bool:
-        return not self._old_name(node)
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        return not (isinstance(node, cst.Import | cst.ImportFrom) or self._old_name(node))
 
     def leave_Attribute(self, original_node: cst.Attribute, updated_node: cst.Attribute) -> Any:
         if m.matches(updated_node, _DIMENSION):
@@ -98,17 +92,15 @@ class Modernizer(cst.CSTTransformer):
             return updated_node.with_changes(func=self._name("cast"), args=args)
         if name == "name_scope" and args and m.matches(args[0], m.Arg(m.SimpleString(), None)):
             return updated_node.with_changes(func=self._name(name), args=[cst.Arg(args[0].value)])
-        if name in _TWINS and (moved := _move_to_twin(name, updated_node)):
-            return moved.with_changes(func=self._name(_TWINS[name]))
+        if name in _EQUIVALENTS and (adapted := _adapt_arguments(name, updated_node)):
+            return adapted.with_changes(func=self._name(_EQUIVALENTS[name]))
         return updated_node
 
     def _old_name(self, node: cst.CSTNode) -> str:
         """The name below `tf`; "" for all else, and for names that were imported one by one."""
         name = self._source.full_name(node).removeprefix("tensorflow.")
-        base = node
-        while isinstance(base, cst.Attribute):
-            base = base.value
-        return name if base is not node and self._source.full_name(base) == "tensorflow" else ""
+        base, _, rest = dotted_name(node).partition(".")
+        return name if rest and self._source.full_name(cst.Name(base)) == "tensorflow" else ""
 
     def _name(self, name: str) -> cst.BaseExpression:
         return cst.parse_expression(f"{self._alias}.{name}")
@@ -124,9 +116,8 @@ class _Shifter(cst.CSTTransformer):
         width = len(updated_node.last_line.value)
         if width <= _HANGING_INDENT:
             return updated_node
-        return updated_node.with_changes(
-            last_line=cst.SimpleWhitespace(" " * (width + self._columns))
-        )
+        indent = cst.SimpleWhitespace(" " * (width + self._columns))
+        return updated_node.with_changes(last_line=indent)
 
 
 def _lookup(root: Any, name: str) -> Any:
@@ -162,9 +153,10 @@ def _modern_name(name: str) -> str | None:
     return next(iter(_tf2_names().get(id(old), ())), f"compat.v1.{name}")
 
 
-def _move_to_twin(name: str, call: cst.Call) -> cst.Call | None:
+def _adapt_arguments(name: str, call: cst.Call) -> cst.Call | None:
+    """The call with the TF2 equivalent's keywords, if its arguments mean the same there."""
     before = list(inspect.signature(_lookup(tf.compat.v1, name)).parameters)
-    after = list(inspect.signature(_lookup(tf, _TWINS[name])).parameters)
+    after = list(inspect.signature(_lookup(tf, _EQUIVALENTS[name])).parameters)
     arguments = bind(call, before)
     if arguments is None:
         return None

@@ -12,7 +12,7 @@ import libcst.matchers as m
 from tf1compat._migrate.convert import syntax
 from tf1compat._migrate.convert.calls import Calls, Role
 from tf1compat._migrate.convert.source import Source
-from tf1compat._migrate.convert.syntax import Statement, code
+from tf1compat._migrate.convert.syntax import Statement, calls_in, code
 
 _SUMMARY = re.compile(r"tensorflow\.(summary\.\w+|\w+_summary)")
 _SHAPE = m.Attribute(attr=m.Name("shape") | m.Name("get_shape"))
@@ -20,33 +20,37 @@ _SHAPE = m.Attribute(attr=m.Name("shape") | m.Name("get_shape"))
 
 def prune(source: Source, calls: Calls, statements: Sequence[Statement]) -> list[Statement]:
     """The statements without runners, summaries, and the queue arguments that tf.data infers."""
+    statements = _without_summaries(source, statements)
     _check_runners(source, calls, statements)
-    orphans: set[str] = set()
+    unused: set[str] = set()
     kept = list(statements)
     for index, statement in enumerate(statements):
         if Role.QUEUE in map(calls.role, calls.among(statement.node)):
-            trimmer = _Trimmer(calls, statements, statement.line, orphans)
-            kept[index] = Statement(statement.node.visit(trimmer), statement.line)
+            trimmer = _ArgumentTrimmer(calls, statements, statement.line, unused)
+            kept[index] = statement.with_node(statement.node.visit(trimmer))
 
     # Backwards, so that what fed only a removed statement goes too.
     read_later: set[str] = set()
     for index, statement in reversed(list(enumerate(kept))):
-        role = calls.role(getattr(statement.simple, "value", None))
+        role = calls.role(statement.value)
         binds = statement.flow.binds
-        is_orphan = syntax.target_of(statement.simple) and binds and binds <= orphans - read_later
-        if role is Role.RUNNER or (is_orphan and not role):
-            orphans |= statement.flow.reads
+        is_unused = statement.target and binds and binds <= unused - read_later
+        if role is Role.RUNNER or (is_unused and not role):
+            unused |= statement.flow.reads
             kept[index] = _only_comments(statement)
         else:
             read_later = (read_later - statement.flow.replaces) | statement.flow.reads
-    return _close_gaps(kept)
+    return _drop_passes(kept)
 
 
-def without_summaries(source: Source, statements: Sequence[Statement]) -> list[Statement]:
+def _without_summaries(source: Source, statements: Sequence[Statement]) -> list[Statement]:
     """The statements, with each TF1 summary as a comment: nothing collects one from a dataset."""
-    mute = _Muter(source)
-    block = [Statement(s.node.visit(mute), s.line) if mute.finds(s.node) else s for s in statements]
-    return _close_gaps(block)
+    commenter = _SummaryCommenter(source)
+    # A visit copies the nodes, and a copy has no line numbers, so other statements are left alone.
+    block = [
+        s.with_node(s.node.visit(commenter)) if commenter.finds(s.node) else s for s in statements
+    ]
+    return _drop_passes(block)
 
 
 def _check_runners(source: Source, calls: Calls, statements: Sequence[Statement]) -> None:
@@ -66,59 +70,50 @@ def _check_runners(source: Source, calls: Calls, statements: Sequence[Statement]
 
 def _only_comments(statement: Statement) -> Statement:
     lines = syntax.comments_of(statement.node)
-    lines = lines if any(line.comment for line in lines) else []
-    return Statement(_gap(lines), statement.line)
+    return statement.with_node(_pass_under(lines if any(line.comment for line in lines) else []))
 
 
-def _gap(lines: Sequence[cst.EmptyLine]) -> cst.SimpleStatementLine:
+def _pass_under(lines: Sequence[cst.EmptyLine]) -> cst.SimpleStatementLine:
     return cst.SimpleStatementLine([cst.Pass()], leading_lines=lines)
 
 
-def _close_gaps(statements: Sequence[Statement]) -> list[Statement]:
+def _drop_passes(statements: Sequence[Statement]) -> list[Statement]:
     """Drops each `pass`, and moves its comments to the next statement."""
     result, lines = [], []
     for statement in statements:
         if isinstance(statement.simple, cst.Pass):
             lines += statement.node.leading_lines
         else:
-            result.append(Statement(syntax.under(lines, statement.node), statement.line))
+            result.append(statement.under(lines))
             lines = []
     return result
 
 
-class _Muter(cst.CSTTransformer):
+class _SummaryCommenter(cst.CSTTransformer):
     def __init__(self, source: Source) -> None:
         self._source = source
 
     def finds(self, node: cst.CSTNode) -> bool:
-        return any(map(self._is_summary, syntax.calls_in(node)))
+        return any(_SUMMARY.fullmatch(self._source.full_name(c.func)) for c in calls_in(node))
 
     def leave_SimpleStatementLine(self, original_node: Any, updated_node: Any) -> Any:
         first = updated_node.body[0]
-        if not (isinstance(first, cst.Expr) and self._is_summary(first.value)):
+        is_call = m.matches(first, m.Expr(m.Call()))
+        if not (is_call and _SUMMARY.fullmatch(self._source.full_name(first.value.func))):
             return updated_node
         text = code(updated_node.with_changes(leading_lines=[])).splitlines()
         note = "tf.data does not collect summaries. Write this one in the training loop:"
-        return _gap([*updated_node.leading_lines, *map(syntax.comment, [note, *text])])
-
-    def _is_summary(self, node: cst.CSTNode) -> bool:
-        is_call = isinstance(node, cst.Call)
-        return is_call and bool(_SUMMARY.fullmatch(self._source.full_name(node.func)))  # type: ignore[attr-defined]
+        return _pass_under([*updated_node.leading_lines, *map(syntax.comment, [note, *text])])
 
 
-class _Trimmer(cst.CSTTransformer):
-    """Blanks a queue's `dtypes`, and its `shapes` and `names` where they copy the tensors' own."""
+class _ArgumentTrimmer(cst.CSTTransformer):
+    """Removes a queue's `dtypes`, and its `shapes` and `names` where they copy the tensors' own."""
 
     def __init__(
-        self, calls: Calls, statements: Sequence[Statement], line: int, orphans: set[str]
+        self, calls: Calls, statements: Sequence[Statement], line: int, unused: set[str]
     ) -> None:
-        self._calls, self._orphans = calls, orphans
-        self._line = line
-        self._values = {
-            code(target): statement.simple.value
-            for statement in statements
-            if (target := syntax.target_of(statement.simple))
-        }
+        self._calls, self._line, self._unused = calls, line, unused
+        self._values = {code(s.target): s.value for s in statements if s.target}
 
     def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.Call:
         if self._calls.role(updated_node) is not Role.QUEUE:
@@ -131,6 +126,6 @@ class _Trimmer(cst.CSTTransformer):
             unneeded += ["shapes", "names"]
         for name in unneeded:
             if name in arguments:
-                self._orphans |= syntax.flow_of(arguments.pop(name).value).reads
+                self._unused |= syntax.flow_of(arguments.pop(name).value).reads
         args = [cst.Arg(arg.value, cst.Name(name)) for name, arg in arguments.items()]
         return updated_node.with_changes(args=args)

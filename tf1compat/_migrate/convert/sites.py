@@ -1,26 +1,23 @@
-"""A statement that makes one queue call, or an `if` that makes a like call in each branch."""
+"""A statement with one queue call, or an `if` with the same kind of call in each branch."""
 
 from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import libcst as cst
 
 from tf1compat._migrate.convert import syntax
-from tf1compat._migrate.convert.calls import Calls, Role
+from tf1compat._migrate.convert.calls import Arguments, Calls, Role
 from tf1compat._migrate.convert.source import Source
 from tf1compat._migrate.convert.syntax import Statement, code
-
-Arguments = dict[str, cst.Arg]
 
 _MAY_BRANCH = {Role.PRODUCER, Role.READER, Role.BATCHER, Role.QUEUE}
 _UNTRANSLATED = {Role.OTHER, Role.RUNNER, Role.HELPER}
 
 
-@dataclasses.dataclass(frozen=True)
-class _Variant:
+class _Variant(NamedTuple):
     node: cst.SimpleStatementLine
     name: str
     arguments: Arguments
@@ -32,22 +29,13 @@ class Site:
 
     source: Source
     statement: Statement
+    line: int
     role: Role
     target: Any
     owner: str
+    name: str
+    arguments: Arguments
     variants: Sequence[_Variant]
-
-    @property
-    def line(self) -> int:
-        return self.statement.line
-
-    @property
-    def name(self) -> str:
-        return self.variants[0].name
-
-    @property
-    def arguments(self) -> Arguments:
-        return self.variants[0].arguments
 
     def common(self, parameter: str) -> Any:
         """The argument, which every branch must give alike. None if they all leave it out."""
@@ -75,15 +63,13 @@ class Site:
     def rewritten(self, target: str, call: Callable[[str, Arguments], tuple[str, list]]) -> Any:
         """The statement with `target = function(arguments)`, from `call`, for each call."""
         replacements = {
-            v.node: syntax.keep_comments(
-                syntax.assign_call(target, *call(v.name, v.arguments)), v.node
-            )
-            for v in self.variants
+            node: syntax.keep_comments(syntax.assign_call(target, *call(name, arguments)), node)
+            for node, name, arguments in self.variants
         }
         node = self.statement.node
         if not isinstance(node, cst.If):
             return replacements[node]
-        bodies = [syntax.body_of(branch) for branch in syntax.branches(node)]
+        bodies = syntax.branch_bodies(node)
         return syntax.with_branches(node, [[replacements.get(n, n) for n in b] for b in bodies])
 
 
@@ -94,26 +80,24 @@ def site_of(source: Source, calls: Calls, statement: Statement) -> Site:
         if calls.role(call) is Role.OTHER:
             where = source.line_of(call, line)
             source.refuse(where, f"{code(call.func)} has no translation to tf1compat.data")
-    bodies = [[node]]
-    if isinstance(node, cst.If):
-        bodies = [syntax.body_of(branch) for branch in syntax.branches(node)]
-    lines = [
-        n for body in bodies for n in body if getattr(syntax.simple(n), "value", None) in found
-    ]
+    bodies = syntax.branch_bodies(node) if isinstance(node, cst.If) else [[node]]
+    lines = [n for body in bodies for n in body if statement.with_node(n).value in found]
     role, callee = calls.role(found[0]), found[0].func
     assert role is not None
     if len(lines) < len(found) or role in _UNTRANSLATED:
         reason = f"{code(callee)} is in a loop, an inner function or another nested construct"
         source.refuse(source.line_of(found[0], line), reason)
 
-    targets = [syntax.target_of(syntax.simple(n)) for n in lines]
+    targets = [statement.with_node(n).target for n in lines]
     if isinstance(node, cst.If) and not (
         isinstance(syntax.branches(node)[-1], cst.Else)
         and all(sum(n in lines for n in body) == 1 for body in bodies)
         and {calls.role(call) for call in found} <= _MAY_BRANCH & {role}
         and len({target and code(target) for target in targets}) == 1
     ):
-        source.refuse(line, "the branches of this `if` do not each make one like queue call")
+        source.refuse(
+            line, "the branches of this `if` do not each make one queue call of the same kind"
+        )
     if targets[0] is None and role is not Role.ENQUEUE:
         source.refuse(line, f"the result of {code(callee)} is not assigned to one target")
     variants = [
@@ -121,7 +105,8 @@ def site_of(source: Source, calls: Calls, statement: Statement) -> Site:
         for n, call in zip(lines, found, strict=True)
     ]
     owner = code(callee.value) if isinstance(callee, cst.Attribute) else ""
-    return Site(source, statement, role, targets[0], owner, variants)
+    _, name, arguments = variants[0]
+    return Site(source, statement, line, role, targets[0], owner, name, arguments, variants)
 
 
 def split_off(
@@ -132,11 +117,9 @@ def split_off(
     if not isinstance(node, cst.If):
         return []
     early, late = [], []
-    for branch in syntax.branches(node):
-        body = syntax.body_of(branch)
+    for body in syntax.branch_bodies(node):
         queue_at = next((i for i, n in enumerate(body) if calls.among(n)), 0)
-        rows_at = [i for i in range(queue_at) if is_per_row(Statement(body[i], statement.line))]
-        cut = queue_at if rows_at else 0
+        cut = queue_at if any(is_per_row(statement.with_node(n)) for n in body[:queue_at]) else 0
         early.append(body[:cut])
         late.append(body[cut:])
     first = Statement(syntax.with_branches(node, early), statement.line)

@@ -1,4 +1,4 @@
-"""The user's module: its tree, what its names stand for, and its line numbers."""
+"""The user's module: its tree and lines, what its names stand for, and which names are free."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NoReturn
 
 import libcst as cst
-from libcst.helpers import get_full_name_for_node
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from tf1compat._diagnostics.errors import UsageError
-from tf1compat._migrate.convert.syntax import Statement, code, flow_of
+from tf1compat._migrate.convert.syntax import code, flow_of
+from tf1compat._migrate.loader import parse
 
 _TF1_ROOTS = ("tensorflow.compat.v1", "tf1compat.v1")
 
@@ -22,33 +22,45 @@ class Refusal(Exception):
 
 
 class Source:
-    """A parsed file."""
+    """A parsed file, and the top-level function in it that is being converted."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, tree = path, parse(path)
         try:
-            text = path.read_bytes()
-            tree = ast.parse(text, str(path))
-            wrapper = MetadataWrapper(cst.parse_module(text))
-        except (SyntaxError, ValueError, cst.ParserSyntaxError) as error:
+            wrapper = MetadataWrapper(cst.parse_module(path.read_bytes()))
+        except cst.ParserSyntaxError as error:
             raise UsageError(f"{path} is not Python 3: {str(error).splitlines()[0]}") from None
-        except OSError as error:
-            raise UsageError(f"cannot read {path}: {error.strerror}") from None
         self.module = wrapper.module
         self.functions = {
             node.name.value: node for node in self.module.body if isinstance(node, cst.FunctionDef)
         }
+        if name not in self.functions:
+            raise UsageError(f"{path} has no top-level function '{name}'")
+        self.function = self.functions[name]
         self.imports = _imported_names(tree)
         self._positions = wrapper.resolve(PositionProvider)
+        self._used_names = set(self.imports).union(*(flow_of(n).binds for n in self.module.body))
+        for function in self.reachable(self.function):
+            self._used_names |= _variables(ast.parse(code(function)))
 
     def full_name(self, node: cst.CSTNode) -> str:
         """The dotted path of an imported name, with "tensorflow" for TF1. Otherwise ""."""
-        base = node
-        while isinstance(base, cst.Attribute):
-            base = base.value
-        if not isinstance(base, cst.Name) or base.value not in self.imports:
-            return ""
-        return _expand(get_full_name_for_node(node) or "", self.imports)
+        dotted = dotted_name(node)
+        return _expand(dotted, self.imports) if dotted.partition(".")[0] in self.imports else ""
+
+    def reachable(self, node: cst.CSTNode) -> list[cst.CSTNode]:
+        """The node, and the module's functions that it mentions, directly or through others."""
+        nodes, others = [node], dict(self.functions)
+        for current in nodes:
+            nodes += [others.pop(name) for name in flow_of(current).reads & others.keys()]
+        return nodes
+
+    def fresh_name(self, *wanted: str) -> str:
+        """A name that hides none of the user's: the first free one, or the first with a number."""
+        numbered = (f"{wanted[0]}_{number}" for number in itertools.count(2))
+        name = next(n for n in itertools.chain(wanted, numbered) if n not in self._used_names)
+        self._used_names.add(name)
+        return name
 
     def line_of(self, node: cst.CSTNode, default: int | None = None) -> int:
         """Where the node is, or if it is a copy, the first line that has its text."""
@@ -57,38 +69,21 @@ class Source:
         lines = enumerate(self.module.code.splitlines(), 1)
         return default or next((number for number, text in lines if code(node) in text), 1)
 
-    def statement(self, node: cst.CSTNode, default_line: int | None = None) -> Statement:
-        return Statement(node, self.line_of(node, default_line))
-
     def refuse(self, line: int, reason: str) -> NoReturn:
+        """Ends the conversion with a `Refusal`."""
         raise Refusal(f"{self.path}:{line}: cannot convert, because {reason}")
 
 
-class Names:
-    """Makes up variable names that hide none of the user's."""
-
-    def __init__(self, source: Source, function: str) -> None:
-        flows = (flow_of(node) for node in source.module.body)
-        self._taken = {*source.imports, *(name for flow in flows for name in flow.binds)}
-        reachable, others = [source.functions[function]], dict(source.functions)
-        for node in reachable:
-            reachable += [others.pop(name) for name in flow_of(node).reads & others.keys()]
-            for inner in ast.walk(ast.parse(code(node))):
-                if isinstance(inner, ast.Name | ast.arg | ast.FunctionDef | ast.ClassDef):
-                    self._taken.add(_name_of(inner))
-
-    def fresh(self, *wishes: str) -> str:
-        """The first of the wishes that is free, or else the first with a number."""
-        numbered = (f"{wishes[0]}_{number}" for number in itertools.count(2))
-        name = next(n for n in itertools.chain(wishes, numbered) if n not in self._taken)
-        self._taken.add(name)
-        return name
+def dotted_name(node: cst.CSTNode) -> str:
+    """The text of a name like `a.b.c`, or "" for any other node."""
+    if isinstance(node, cst.Attribute) and (base := dotted_name(node.value)):
+        return f"{base}.{node.attr.value}"
+    return node.value if isinstance(node, cst.Name) else ""
 
 
-def _name_of(node: ast.Name | ast.arg | ast.FunctionDef | ast.ClassDef) -> str:
-    if isinstance(node, ast.Name):
-        return node.id
-    return node.arg if isinstance(node, ast.arg) else node.name
+def _variables(tree: ast.AST) -> set[str]:
+    fields = {ast.Name: "id", ast.arg: "arg", ast.FunctionDef: "name", ast.ClassDef: "name"}
+    return {getattr(node, fields[type(node)]) for node in ast.walk(tree) if type(node) in fields}
 
 
 def _imported_names(tree: ast.Module) -> dict[str, str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import enum
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -12,20 +11,13 @@ import libcst as cst
 
 from tf1compat._migrate.convert import syntax
 from tf1compat._migrate.convert.calls import Calls
-from tf1compat._migrate.convert.flow import reads_before_writes
-from tf1compat._migrate.convert.source import Names, Source
+from tf1compat._migrate.convert.flow import Flow, reads_before_writes
+from tf1compat._migrate.convert.forms import Form
+from tf1compat._migrate.convert.source import Source
 from tf1compat._migrate.convert.syntax import BLANK, Statement, code
 
 # These must be made once, and not while a map function is traced.
 _RESOURCE = re.compile(r"\w*(Table|table_from_\w+|Initializer)|Variable|get_variable")
-
-
-class Form(enum.Enum):
-    """How `Dataset.map` passes an element to its function."""
-
-    ONE = enum.auto()  # A tensor or a dictionary.
-    SEVERAL = enum.auto()  # A tuple, as separate arguments.
-    UNKNOWN = enum.auto()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,9 +29,14 @@ class Feed:
     form: Form
     line: int
 
+    @property
+    def flow(self) -> Flow:
+        """The variables that the assignment writes."""
+        return syntax.flow_of(syntax.assign(self.target, cst.Name("_")))
+
 
 class Stages:
-    """Writes the new body. A statement waits here until it is clear which side of `def` it is on.
+    """Writes the new body. A statement is pending until it is placed in or before a map function.
 
     Attributes:
         body: The finished statements.
@@ -47,51 +44,49 @@ class Stages:
         feeds: Where the open stage gets its rows.
     """
 
-    def __init__(
-        self, source: Source, calls: Calls, names: Names, tf: str, parameters: Collection[str]
-    ) -> None:
-        self._source, self._calls, self._names, self._tf = source, calls, names, tf
+    def __init__(self, source: Source, calls: Calls, tf: str) -> None:
+        self._source, self._calls, self._tf = source, calls, tf
         self.body: list[Any] = []
         self.rows: set[str] = set()
         self.feeds: list[Feed] = []
-        self._waiting: list[Statement | Feed] = []
+        self._pending: list[Statement | Feed] = []
         self._per_row: set[Statement] = set()
-        self._outer = set(parameters)
-        self._gone: set[str] = set()
+        self._outer = syntax.parameters(source.function)
+        self._closed_rows: set[str] = set()
         self._count = 0
 
     def is_per_row(self, statement: Statement) -> bool:
-        return bool(statement.flow.reads & self.rows) or self._calls.draws(statement.node)
+        """Whether the statement has to run once for each row."""
+        return bool(statement.flow.reads & self.rows) or self._calls.is_random(statement.node)
 
     def add(self, statement: Statement) -> None:
-        """Takes an ordinary statement."""
+        """Adds a statement that has no queue call."""
         self.check_reads(statement.flow.reads, statement.line)
-        self._gone -= statement.flow.binds
+        self._closed_rows -= statement.flow.binds
         if self.is_per_row(statement):
             self._per_row.add(statement)
             self.rows |= self._writes(statement)
-        elif self._waiting:
+        elif self._pending:
             self.rows -= statement.flow.replaces
         else:
             return self._emit(statement)
-        self._waiting.append(statement)
+        self._pending.append(statement)
 
     def add_outside(self, statement: Statement) -> None:
-        """Takes a statement that builds datasets, and so runs only once."""
+        """Adds a statement that builds datasets, and so runs only once."""
         self.check_reads(statement.flow.reads, statement.line)
-        if self._calls.draws(statement.node) or statement.flow.reads & self.rows:
+        if self._calls.is_random(statement.node) or statement.flow.reads & self.rows:
             self._source.refuse(statement.line, "a queue is set up with a random or per-row tensor")
         self._hoist(statement.flow.reads)
-        self._check_order(statement, self._waiting)
+        self._check_order(statement, self._pending)
         self._emit(statement)
 
     def open(self, feed: Feed) -> None:
         """Starts a stage, or adds one more input to the open one."""
-        flow = syntax.flow_of(_assignment(feed.target, "_"))
         self.feeds.append(feed)
-        self._waiting.append(feed)
-        self.rows |= flow.binds | flow.mutates
-        self._gone -= flow.binds
+        self._pending.append(feed)
+        self.rows |= feed.flow.binds | feed.flow.mutates
+        self._closed_rows -= feed.flow.binds
 
     def close(
         self, result: cst.BaseExpression, line: int, later: Collection[str], dataset: str
@@ -103,15 +98,15 @@ class Stages:
         ending = Statement(cst.SimpleStatementLine([cst.Return(result)]), line)
         self.check_reads(ending.flow.reads, line)
         self._check_feeds(ending)
-        self._hoist(set(later) - self.rows, everything_unbound=True)
+        self._hoist(set(later) - self.rows, and_setup=True)
         source = self.feeds[0].dataset
         if len(self.feeds) > 1:
             source = f"{self._tf}.data.Dataset.zip(({', '.join(f.dataset for f in self.feeds)}))"
-        if len(self._waiting) > 1 or not _passes_through(self.feeds[0], result):
+        if len(self._pending) > 1 or not _passes_through(self.feeds[0], result):
             self._map(source, ending, dataset)
             source = dataset
-        self._gone |= self.rows
-        self.rows, self.feeds, self._waiting = set(), [], []
+        self._closed_rows |= self.rows
+        self.rows, self.feeds, self._pending = set(), [], []
         return source
 
     def _map(self, source: str, ending: Statement, dataset: str) -> None:
@@ -119,10 +114,10 @@ class Stages:
         statements.append(ending)
         # Assigning to an outer variable makes it local, so its value has to be passed in.
         binds = {name for statement in statements for name in statement.flow.binds}
-        borrowed = reads_before_writes(s.flow for s in statements) & binds & self._outer
-        parameters += [f"{n}={n}" for n in sorted(borrowed - {p.lstrip("*") for p in parameters})]
+        captured = reads_before_writes(s.flow for s in statements) & binds & self._outer
+        parameters += [f"{n}={n}" for n in sorted(captured - {p.lstrip("*") for p in parameters})]
 
-        name = self._names.fresh("postprocess" if self._count else "preprocess")
+        name = self._source.fresh_name("postprocess" if self._count else "preprocess")
         self._count += 1
         nodes = [statement.node for statement in statements]
         comments = [line for line in nodes[0].leading_lines if line.comment]
@@ -141,7 +136,7 @@ class Stages:
         statements: list[Statement] = []
         is_alone = len(self.feeds) == 1
         changed = {n for s in self._statements() for n in s.flow.mutates}
-        for item in self._waiting:
+        for item in self._pending:
             if isinstance(item, Statement):
                 statements.append(item)
                 continue
@@ -150,24 +145,21 @@ class Stages:
             if own and not taken & {name.lstrip("*") for name in own}:
                 parameters += own
                 continue
-            row = self._names.fresh("row")
-            if is_alone and item.form is not Form.ONE:
-                parameters.append(f"*{row}")
-                is_unknown = item.form is Form.UNKNOWN and syntax.items(item.target) is None
-                value = (
-                    f"list({row}) if len({row}) > 1 else {row}[0]" if is_unknown else f"list({row})"
-                )
-            else:
-                parameters.append(row)
-                value = row
-            statements.append(Statement(_assignment(item.target, value), item.line))
+            row = self._source.fresh_name("row")
+            is_starred = is_alone and item.form is not Form.ONE
+            parameters.append(f"*{row}" if is_starred else row)
+            value = f"list({row})" if is_starred else row
+            if is_starred and item.form is Form.UNKNOWN and syntax.items(item.target) is None:
+                value += f" if len({row}) > 1 else {row}[0]"
+            node = syntax.assign(item.target, cst.parse_expression(value))
+            statements.append(Statement(node, item.line))
         return parameters, statements
 
     def _statements(self) -> list[Statement]:
-        return [item for item in self._waiting if isinstance(item, Statement)]
+        return [item for item in self._pending if isinstance(item, Statement)]
 
-    def _hoist(self, needed: Collection[str], everything_unbound: bool = False) -> None:
-        """Moves out the statements that compute `needed`, and maybe all that belong outside."""
+    def _hoist(self, needed: Collection[str], and_setup: bool = False) -> None:
+        """Emits the pending statements that compute `needed`, and optionally the one-time setup."""
         needed = set(needed)
         moving: list[Statement] = []
         for statement in reversed(self._statements()):
@@ -176,13 +168,14 @@ class Stages:
                 if is_needed:
                     name = min(self._writes(statement) & needed)
                     self._source.refuse(statement.line, f"'{name}' is per row, but used for all")
-            elif is_needed or (everything_unbound and self._belongs_outside(statement)):
+            elif is_needed or (and_setup and self._belongs_outside(statement)):
                 moving.insert(0, statement)
                 needed = (needed - statement.flow.replaces) | statement.flow.reads
         for statement in moving:
-            index = self._waiting.index(statement)
-            self._check_order(statement, self._waiting[:index])
-            self._emit(self._waiting.pop(index))  # type: ignore[arg-type]
+            index = self._pending.index(statement)
+            self._check_order(statement, self._pending[:index])
+            del self._pending[index]
+            self._emit(statement)
 
     def _belongs_outside(self, statement: Statement) -> bool:
         makes = (self._calls.name(call) for call in syntax.calls_in(statement.node))
@@ -195,15 +188,15 @@ class Stages:
         self._outer |= statement.flow.binds
         self.body.append(statement.node)
 
-    def _check_order(self, statement: Statement, overtaken: Sequence[Statement | Feed]) -> None:
-        earlier = [item for item in overtaken if isinstance(item, Statement)]
+    def _check_order(self, statement: Statement, skipped: Sequence[Statement | Feed]) -> None:
+        earlier = [item for item in skipped if isinstance(item, Statement)]
         for name in sorted(statement.flow.binds & reads_before_writes(s.flow for s in earlier)):
             reason = f"'{name}' changes here, after preprocessing has used it. Give it a new name"
             self._source.refuse(statement.line, reason)
 
     def check_reads(self, names: Collection[str], line: int) -> None:
         """Refuses a use of a tensor from a stage that has been closed."""
-        for name in sorted(self._gone.intersection(names)):
+        for name in sorted(self._closed_rows.intersection(names)):
             reason = f"'{name}' comes from before a queue, where each use takes a row of its own"
             self._source.refuse(line, reason)
 
@@ -211,19 +204,14 @@ class Stages:
         if not self.feeds:
             self._source.refuse(ending.line, "these tensors come from no producer, reader or queue")
         needed = set(ending.flow.reads)
-        for item in reversed(self._waiting):
+        for item in reversed(self._pending):
             if isinstance(item, Feed):
-                flow = syntax.flow_of(_assignment(item.target, "_"))
-                if not needed & (flow.binds | flow.mutates):
+                if not needed & (item.flow.binds | item.flow.mutates):
                     reason = "this starts a second pipeline. Give each a function of its own"
                     self._source.refuse(item.line, reason)
-                needed -= flow.binds
+                needed -= item.flow.binds
             elif self._writes(item) & needed:
                 needed |= item.flow.reads
-
-
-def _assignment(target: cst.BaseExpression, value: str) -> Any:
-    return cst.parse_statement(f"{code(target)} = {value}")
 
 
 def _own_parameters(feed: Feed, is_alone: bool, changed: Collection[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Small tools for reading and writing libcst trees. New code is made only of other code."""
+"""Small tools for reading and writing libcst trees."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ class Statement:
 
     @functools.cached_property
     def flow(self) -> Flow:
+        """The variables that the statement reads and writes."""
         return flow_of(self.node)
 
     @property
@@ -32,12 +33,33 @@ class Statement:
         """The assignment, expression or return; None for a compound statement."""
         return simple(self.node)
 
+    @property
+    def value(self) -> Any:
+        """The expression that the statement assigns, evaluates or returns, if any."""
+        return getattr(self.simple, "value", None)
+
+    @property
+    def target(self) -> cst.BaseExpression | None:
+        """What the statement assigns to, if it is a plain assignment."""
+        is_plain = isinstance(self.simple, cst.Assign) and len(self.simple.targets) == 1
+        return self.simple.targets[0].target if is_plain else None
+
+    def with_node(self, node: Any) -> Statement:
+        """Other code, which comes from the same line."""
+        return Statement(node, self.line)
+
+    def under(self, lines: Sequence[cst.EmptyLine]) -> Statement:
+        """The statement with more comments or blank lines above it."""
+        return self.with_node(under(lines, self.node))
+
 
 def simple(node: cst.CSTNode) -> Any:
+    """The first small statement of a line; None for any other node."""
     return node.body[0] if isinstance(node, cst.SimpleStatementLine) else None
 
 
 def code(node: cst.CSTNode) -> str:
+    """The node as source text."""
     return cst.Module([]).code_for_node(node)
 
 
@@ -73,12 +95,6 @@ def items(node: cst.CSTNode | None) -> list[cst.BaseExpression] | None:
     return None
 
 
-def target_of(statement: Any) -> cst.BaseExpression | None:
-    """What a plain assignment assigns to."""
-    is_plain = isinstance(statement, cst.Assign) and len(statement.targets) == 1
-    return statement.targets[0].target if is_plain else None
-
-
 def body_of(node: Any) -> list[Any]:
     """The statements of a block, one to a line."""
     block = node.body
@@ -108,6 +124,11 @@ def branches(node: cst.If) -> list[Any]:
     return chain
 
 
+def branch_bodies(node: cst.If) -> list[list[Any]]:
+    """The statements of each of the `branches`."""
+    return [body_of(branch) for branch in branches(node)]
+
+
 def with_branches(node: cst.If, bodies: Sequence[Sequence[Any]]) -> cst.If:
     """The `if` with other statements in its branches."""
     rebuilt = None
@@ -116,6 +137,11 @@ def with_branches(node: cst.If, bodies: Sequence[Sequence[Any]]) -> cst.If:
             branch = with_body(branch, body)
             rebuilt = branch.with_changes(orelse=rebuilt) if isinstance(branch, cst.If) else branch
     return cast(cst.If, rebuilt)
+
+
+def assign(target: Any, value: cst.BaseExpression) -> cst.SimpleStatementLine:
+    """The statement `target = value`."""
+    return cst.SimpleStatementLine([cst.Assign([cst.AssignTarget(target)], value)])
 
 
 def assign_call(target: str, function: str, arguments: Sequence[str]) -> Any:

@@ -1,4 +1,4 @@
-"""A progress bar on stderr, where that is a terminal."""
+"""The progress bar of `check`, on stderr, where that is a terminal."""
 
 from __future__ import annotations
 
@@ -11,11 +11,6 @@ from rich.progress import Progress
 
 from tf1compat._migrate.check.pipelines import Watcher
 from tf1compat._migrate.check.samples import Element
-
-
-def unwatched(elements: Iterator[Element], side: str, limit: int) -> Iterator[Element]:
-    """The watcher that shows nothing."""
-    return elements
 
 
 @contextlib.contextmanager
