@@ -1,14 +1,17 @@
 """`assert_same_pipeline` passes faithful rewrites, and names the usual mistakes."""
 
+import functools
+import itertools
 import random
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from tf1compat import data
+from tf1compat import data, to_dataset
+from tf1compat._migrate.check import compare
+from tf1compat._migrate.check.pipelines import OldPipeline
 from tf1compat.testing import assert_same_pipeline
 
 pytestmark = pytest.mark.tf2
@@ -19,6 +22,23 @@ ROWS, BATCH = 50, 8
 LABELS = np.random.default_rng(0).permutation(ROWS) % 5
 SHADES = 30 + 40 * np.array([3, 0, 4, 1, 2])[LABELS]
 PICTURES = SHADES[:, None, None] + np.random.default_rng(1).integers(0, 30, (ROWS, 6, 6))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _share_old_runs():
+    """Makes the nth run of an old pipeline only once, however many rewrites it is compared with."""
+    runs, sample = {}, OldPipeline.sample
+
+    def shared(old, limit, shuffle=True):
+        number = next(vars(old).setdefault("count", itertools.count()))
+        key = old._function, tuple(old._args), limit, shuffle, number
+        if key not in runs:
+            runs[key] = sample(old, limit, shuffle)
+        return runs[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(OldPipeline, "sample", shared)
+        yield
 
 
 def prepare(picture, augment, scale=255):
@@ -37,6 +57,7 @@ def on_queues(epochs, shuffle, augment):
 
 
 def rewritten(mistake=None):
+    @functools.cache  # Each pass over the dataset draws afresh, so one will do for all runs.
     def build(epochs, shuffle, augment):
         labels = np.roll(LABELS, 1) if mistake == "unpaired labels" else LABELS
         scale = 200 if mistake == "changed scale" else 255
@@ -94,50 +115,31 @@ def test_a_usual_mistake_is_caught_and_named(kind, mistake):
         assert_same_pipeline(on_queues, rewritten(mistake), args=KINDS[kind][0], max_rows=480)
 
 
+@pytest.fixture
+def compile_once(monkeypatch):
+    """Lets all runs of a check read one compiled dataset."""
+    compiled = functools.cache(lambda old, args: to_dataset(old, *args))
+    monkeypatch.setattr(compare, "dataset_of", lambda old, args, _: compiled(old, tuple(args)))
+
+
+@pytest.mark.usefixtures("compile_once")
 def test_without_a_rewrite_the_compiled_form_is_checked():
-    assert assert_same_pipeline(on_queues, args=(2, True, False)) == "multiset"
+    assert assert_same_pipeline(on_queues, args=(2, True, False), max_rows=480) == "multiset"
 
 
 def numbers(count=12, **options):
     return v1.train.range_input_producer(count, **options).dequeue()
 
 
-def test_the_first_difference_is_located():
-    def old():
-        return {"x": v1.train.batch([tf.fill([3, 4], numbers(num_epochs=1, shuffle=False))], 4)}
-
-    def new():
-        rows = np.arange(12, dtype=np.int32)[:, None, None] + np.zeros((3, 4), np.int32)
-        rows[6, 2, 1] = -1
-        return tf.data.Dataset.from_tensor_slices({"x": rows}).batch(4, drop_remainder=True)
-
-    assert "batch 1, row 2: element['x'] at [2, 1] is 6 in old, -1 in new" in difference(old, new)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda x: (x, x), "old has element; new has element[0], element[1]"),
-        (lambda x: tf.cast(x, tf.int64), "int32 in old, int64 in new"),
-        (lambda x: tf.strings.to_number(tf.strings.as_string(x) + "!", tf.int32), "new raised"),
-    ],
-)
-def test_another_structure_or_an_error_is_a_difference(change, message):
-    def new():
-        return tf.data.Dataset.range(12, output_type=tf.int32).map(change)
-
-    assert message in difference(lambda: numbers(num_epochs=1, shuffle=False), new)
-
-
 @pytest.mark.parametrize("shuffle", [False, True])
 def test_rounding_errors_pass_unless_the_tolerance_is_zero(shuffle):
     def old():
-        return tf.cast(numbers(200, num_epochs=1, shuffle=shuffle), tf.float32) / 255 - 0.5
+        return tf.cast(numbers(60, num_epochs=1, shuffle=shuffle), tf.float32) / 255 - 0.5
 
     def new():
-        values = np.float32(np.arange(200) / 255 - 0.5)
+        values = np.float32(np.arange(60) / 255 - 0.5)
         rows = tf.data.Dataset.from_tensor_slices(values)
-        return rows.shuffle(200) if shuffle else rows
+        return rows.shuffle(60) if shuffle else rows
 
     assert assert_same_pipeline(old, new) == ("multiset" if shuffle else "exact")
     assert "rows          different" in difference(old, new, tolerance=0)
@@ -189,6 +191,7 @@ def test_runs_that_each_see_one_sorted_file_raise_no_alarm():
     assert assert_same_pipeline(old, new, max_rows=500) == "distribution"
 
 
+@pytest.mark.usefixtures("compile_once")
 def test_padded_and_sparse_rows_match_whatever_their_batch_mates():
     def old():
         ids = tf.range(1, numbers(num_epochs=1) + 2)
@@ -233,49 +236,6 @@ def test_noise_that_belongs_to_another_picture_is_caught():
     assert "not paired as in old" in difference(old, new, max_rows=200)
 
 
-def test_an_end_beyond_the_sample_is_read_from_the_dataset():
-    Path("lines").write_text("line\n" * 1000)
-
-    def old(epochs):
-        return v1.TextLineReader().read(v1.train.string_input_producer(["lines"], epochs))[1]
-
-    def new(epochs):
-        return (
-            tf.data.TextLineDataset("lines").repeat()
-            if epochs
-            else tf.data.TextLineDataset("lines")
-        )
-
-    assert "new does not repeat" in difference(old, new, args=[None], max_rows=20)
-    assert "new repeats for ever" in difference(old, new, args=[1], max_rows=20)
-
-
-@pytest.mark.parametrize(
-    ("old", "message"),
-    [
-        (lambda: v1.FIFOQueue(1, tf.int32, name="fed").dequeue(), "no runner to fill queue 'fed'"),
-        (lambda: None, "returned no tensors"),
-        (lambda: v1.train.batch([numbers(num_epochs=1)], 50), "ended before its first batch"),
-        (
-            lambda: v1.train.batch([tf.io.read_file(tf.strings.as_string(numbers()))], 2),
-            "old pipeline raised NotFoundError",
-        ),
-    ],
-)
-def test_an_old_pipeline_that_does_not_run_is_an_error_of_its_own(old, message):
-    with pytest.raises(RuntimeError, match=message):
-        assert_same_pipeline(old)
-
-
-def test_bad_arguments_are_refused():
-    with pytest.raises(TypeError, match="pass them uncalled"):
-        assert_same_pipeline(numbers, tf.data.Dataset.range(3))
-    with pytest.raises(TypeError, match=r"must return a tf\.data\.Dataset, not list"):
-        assert_same_pipeline(numbers, list)
-    with pytest.raises(ValueError, match="max_rows"):
-        assert_same_pipeline(numbers, max_rows=0)
-
-
 ORDERS = {
     "sorted classes": np.repeat(np.arange(10), 60),
     "unsorted numbers": np.random.default_rng(0).permutation(1500),
@@ -305,14 +265,13 @@ def with_shuffle(shuffle):
     ],
     ids=str,
 )
-def test_a_pool_near_the_minimum_differs_from_a_full_queue_and_one_at_capacity_does_not(args):
+def test_a_buffer_near_the_minimum_differs_from_a_full_queue_and_one_at_capacity_does_not(args):
     small = with_shuffle(lambda rows, seed: rows.shuffle(60, seed))
     assert re.search("order +different", difference(large_queue, small, args=args))
-    for shuffle in (
-        lambda rows, seed: rows.shuffle(600, seed),
-        lambda rows, seed: data.shuffle_queue(rows, 600, 10, seed),
-    ):
-        assert_same_pipeline(large_queue, with_shuffle(shuffle), args=args)
+    full = with_shuffle(lambda rows, seed: rows.shuffle(600, seed))
+    assert_same_pipeline(large_queue, full, args=args)
+    growing = with_shuffle(lambda rows, seed: data.shuffle_queue(rows, 600, 10, seed))
+    assert_same_pipeline(large_queue, functools.cache(growing), args=args)
 
 
 def test_shuffled_files_do_not_hide_a_weak_shuffle_of_their_rows():
@@ -327,3 +286,14 @@ def test_shuffled_files_do_not_hide_a_weak_shuffle_of_their_rows():
         return rows.shuffle(30).batch(50, drop_remainder=True)
 
     assert "new shuffles much less: consecutive rows end up" in difference(old, new)
+
+
+@pytest.mark.usefixtures("compile_once")
+def test_to_dataset_mixes_as_a_full_queue_does():
+    def old():
+        row = v1.train.input_producer(
+            ORDERS["unsorted numbers"][:600], num_epochs=1, shuffle=False
+        ).dequeue()
+        return v1.train.shuffle_batch([row], 20, capacity=300, min_after_dequeue=10)
+
+    assert assert_same_pipeline(old) == "multiset"

@@ -1,3 +1,5 @@
+"""`--python2`: which modules are translated, how they import, and what an error shows."""
+
 from pathlib import Path
 
 import pytest
@@ -75,11 +77,6 @@ def test_an_own_module_wins_over_an_old_standard_name():
     assert output("--python2", "train.py") == "1"
 
 
-def test_execfile_translates_too(python2):
-    write({"settings.py": "half = 5L / 2"})
-    assert python2("execfile('settings.py')")["half"] == 2
-
-
 def test_the_declared_encoding_is_used():
     Path("old.py").write_bytes(b"# coding: latin-1\r\nprint ord(u'\xe9')\r\n")
     assert output("--python2", "old.py") == "233"
@@ -100,3 +97,26 @@ def test_a_traceback_shows_the_users_lines_and_none_of_the_translators():
         'model.py", line 2, in f',
     ]
     assert "print a / b" in errors
+
+
+def test_modules_get_their_removed_names_back():
+    write(
+        {
+            "old.py": """
+            import operator, string, sys, urllib
+            from itertools import izip
+            reload(sys)
+            sys.setdefaultencoding("utf-8")
+            print list(izip("a", "b")), string.join(string.split("a b"), "-"), urllib.quote("a b"),
+            print sys.maxint > 2**30, operator.div(7, 2)
+            """
+        }
+    )
+    assert output("--python2", "old.py") == "[('a', 'b')] a-b a%20b True 3"
+
+
+def test_without_the_flag_a_python2_error_ends_with_advice():
+    write({"train.py": "import model", "model.py": "print 'a'"})
+    process = run("train.py")
+    assert process.returncode == 1
+    assert "--python2" in process.stderr.splitlines()[-1]

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.launching import output, write
 from tf1compat._python2 import stdlib
 
 
@@ -45,19 +44,3 @@ def test_string_io_holds_text_or_an_image(python2):
         x = Image.open(StringIO(png.getvalue())).size, list(StringIO(text.getvalue()))
     """)
     assert found["x"] == ((2, 3), ["a\n"])
-
-
-def test_modules_get_their_removed_names_back():
-    write(
-        {
-            "old.py": """
-            import operator, string, sys, urllib
-            from itertools import izip
-            reload(sys)
-            sys.setdefaultencoding("utf-8")
-            print list(izip("a", "b")), string.join(string.split("a b"), "-"), urllib.quote("a b"),
-            print sys.maxint > 2**30, operator.div(7, 2)
-            """
-        }
-    )
-    assert output("--python2", "old.py") == "[('a', 'b')] a-b a%20b True 3"

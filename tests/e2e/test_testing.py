@@ -9,8 +9,8 @@ from tf1compat.testing import assert_same_pipeline
 
 def test_it_compares_with_real_queues_and_leaves_the_layer_as_it_was():
     def old():
-        number = tf.train.range_input_producer(30, num_epochs=2).dequeue()
-        return tf.train.shuffle_batch([number], 4, capacity=20, min_after_dequeue=10)
+        number = tf.train.range_input_producer(30, num_epochs=2, shuffle=False).dequeue()
+        return tf.train.batch([number], 4, num_threads=2)
 
     def one_epoch_short():
         return tf.data.Dataset.range(30, output_type=tf.int32).shuffle(30).batch(4, True)

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from tests.launching import COMMAND, LAUNCHER, output, run, write
-from tf1compat import _cli
 
 DESCRIBE = """
     import os, sys
@@ -188,27 +187,6 @@ def test_the_script_and_a_spawned_child_both_get_the_layer():
     )
     printed = output("--engine", "queues", "spawn.py", through=COMMAND)
     assert printed.splitlines() == ["Placeholder queues"] * 2
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ("absent.py", "cannot open 'absent.py': no such file"),
-        ("empty", "holds no __main__.py"),
-        ("-m absent", "no module named 'absent'"),
-        ("-m absent.py", "-m takes a module's name"),
-        ("--bogus here.py", "unrecognized arguments: --bogus"),
-        ("--python2 -", "cannot read standard input"),
-        ("", "required: SCRIPT"),
-    ],
-)
-def test_a_mistake_on_the_command_line_gets_one_line(capsys, arguments, message):
-    write({"here.py": "", "empty/data.txt": ""})
-    assert _cli.main(["run", *arguments.split()]) == 2
-    printed, errors = capsys.readouterr()
-    (line,) = errors.splitlines()
-    assert message in line
-    assert not printed
 
 
 def test_a_missing_submodule_is_a_usage_error_but_a_broken_package_is_a_traceback():

@@ -1,5 +1,6 @@
-"""Converted functions give the old data, read like the old code, or are refused with a line."""
+"""Converted functions give the old data, and read like the old code."""
 
+import functools
 import textwrap
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import tensorflow as tf
 from PIL import Image
 
 from tf1compat._migrate.convert.convert import convert
-from tf1compat._migrate.convert.source import Refusal
 from tf1compat._migrate.loader import Function
 from tf1compat.testing import assert_same_pipeline
 
@@ -30,7 +30,7 @@ def converted(source):
     return convert(Path("old.py"), "inputs").after.code
 
 
-def same_data(source, *args):
+def same_data(source, *args, max_rows=60):
     """The new code, once it has given the same rows as the old."""
     old, new = Path("old.py"), Path("new.py")
     new.write_text(converted(source))
@@ -38,7 +38,8 @@ def same_data(source, *args):
         Function(old, "inputs").loaded(True) as before,
         Function(new, "inputs").loaded(False) as after,
     ):
-        assert_same_pipeline(before, after, args=args, max_rows=60)
+        build_once = functools.cache(lambda: after(*args))  # Each pass over it draws afresh.
+        assert_same_pipeline(before, lambda *_: build_once(), args=args, max_rows=max_rows)
     return new.read_text()
 
 
@@ -129,6 +130,20 @@ def test_a_shuffle_queue_with_random_preprocessing():
     )
     assert code.index("def preprocess") < code.index("shift = tf.random.uniform")
     assert "threads" not in code
+    assert "data.shuffle_queue(dataset, capacity=20, min_after_dequeue=10)" in code
+
+
+def test_a_converted_shuffle_queue_mixes_as_a_full_one_does():
+    same_data(
+        """
+        def inputs():
+            number = tf.train.range_input_producer(600, 1, shuffle=False).dequeue()
+            pool = tf.RandomShuffleQueue(300, 10, [tf.int32], shapes=[[]])
+            tf.train.add_queue_runner(tf.train.QueueRunner(pool, [pool.enqueue([number])]))
+            return pool.dequeue_many(20)
+        """,
+        max_rows=600,
+    )
 
 
 PADDED = """
@@ -248,34 +263,3 @@ def test_the_users_text_and_names_stay_as_they_are():
     )
     assert repr(name) in code
     assert "# not tf.to_float" in code
-
-
-HEAD = "def inputs(flag):\n    q = tf.train.range_input_producer(9)\n    x = q.dequeue()\n"
-
-
-@pytest.mark.parametrize(
-    ("rest", "line", "reason"),
-    [
-        ("return tf.train.batch([x + q.dequeue()], 2)", 5, "second consumer"),
-        ("return tf.train.batch([x, q.size()], 2)", 5, "'q' is used in a way"),
-        ("b = tf.train.batch([x], 2)\nreturn b, x", 6, "'x' comes from before a queue"),
-        ("b = tf.train.batch([x], 2)\nreturn b, 9", 6, "returns 9, which is no part"),
-        ("return tf.train.batch([x], x)", 5, "'x' comes from before a queue"),
-        ("return tf.train.batch_join([[x]], 2)", 5, "batch_join has no translation"),
-        ("return tf.train.batch([x + tf.placeholder(tf.int32)], 2)", 5, "placeholder"),
-        ("return tf.train.batch([x], 2, shared_name='b')", 5, "shared_name"),
-        ("return tf.train.batch([x], **flag)", 5, "not all spelled out"),
-        ("for _ in flag:\n    x = tf.train.batch([x], 2)\nreturn x", 6, "in a loop"),
-        ("if flag:\n    x = tf.train.batch([x], 2)\nreturn x", 5, "branches of this `if`"),
-        ("if flag:\n    return x\nreturn tf.train.batch([x], 2)", 5, "returns early|branches"),
-        ("p = tf.FIFOQueue(2, tf.int32)\np.enqueue(x)\nreturn p.dequeue()", 6, "no QueueRunner"),
-        ("y = x * flag\nflag = 2\nreturn tf.train.batch([y], flag)", 6, "'flag' changes here"),
-        ("y = tf.train.input_producer([1]).dequeue()\nreturn y", 4, "second pipeline"),
-        ("return tf.contrib.image.rotate(x, 1)", 5, "TF2 has no tf.contrib.image.rotate"),
-        ("return tf.concat(0, [[x], [x]])", 5, "before TF 1.0"),
-        ("print(x)", 5, "does not end by returning"),
-    ],
-)
-def test_the_rest_is_refused_with_its_line(rest, line, reason):
-    with pytest.raises(Refusal, match=rf"old\.py:{line}: cannot convert, because .*({reason})"):
-        converted(HEAD + textwrap.indent(rest, "    ") + "\n")

@@ -9,7 +9,7 @@ from tf1compat import _cli
 from tf1compat._compiler import passes
 from tf1compat._diagnostics import reasons
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tf1compat import _config
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture

@@ -3,12 +3,11 @@
 import re
 import runpy
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.launching import warm_command
 from tf1compat import data
 from tf1compat._cli import main
 
@@ -18,7 +17,13 @@ GUIDE = (Path(__file__).parents[2] / "migration_guide.md").read_text(encoding="u
 BLOCKS = re.findall(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', GUIDE, re.MULTILINE | re.DOTALL)
 
 
-def type_in(command, capsys):
+@pytest.fixture
+def forked():
+    with warm_command() as command:
+        yield command
+
+
+def type_in(command, capsys, forked):
     """The exit code and the output. A command that switches the layer on gets its own process."""
     match shlex.split(command):
         case ["cat", name]:
@@ -31,10 +36,8 @@ def type_in(command, capsys):
             return 0, f"{len([test() for test in tests])} passed"
         case ["tf1compat", "check" | "convert" as name, *arguments]:
             return main([name, *arguments]), "".join(capsys.readouterr())
-        case words:
-            done = subprocess.run(
-                [sys.executable, "-m", *words], capture_output=True, text=True, timeout=180
-            )
+        case ["tf1compat", *arguments]:
+            done = forked(*arguments)
             return done.returncode, done.stdout + done.stderr
 
 
@@ -45,7 +48,7 @@ def has_lines(output, expected):
     return all(any(re.fullmatch(pattern, line) for line in lines) for pattern in patterns)
 
 
-def test_every_step_works_as_printed(capsys, monkeypatch):
+def test_every_step_works_as_printed(capsys, monkeypatch, forked):
     monkeypatch.syspath_prepend(Path.cwd())
     commands = []
     for language, title, text in BLOCKS:
@@ -53,7 +56,7 @@ def test_every_step_works_as_printed(capsys, monkeypatch):
             Path(title).write_text(text)
             continue
         for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-            code, output = type_in(command, capsys)
+            code, output = type_in(command, capsys, forked)
             assert code == int("The pipelines differ" in expected), f"{command}\n{output}"
             assert has_lines(output, expected), f"{command}\n{output}"
             commands.append(command.split()[1])

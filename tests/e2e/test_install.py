@@ -30,14 +30,6 @@ def test_importing_the_package_imports_no_tensorflow():
     assert python("-c", code) == "False"
 
 
-def test_install_works_after_tensorflow_has_been_imported():
-    code = (
-        "import tensorflow, tf1compat; tf1compat.install(); tf1compat.install(strict=True);"
-        "import pipeline; print(pipeline.first_batch())"
-    )
-    assert python("-c", code) == "([0, 1], 'data')"
-
-
 def test_load_ext_in_ipython():
     launching.write(
         {"cells.ipy": "%load_ext tf1compat\nimport pipeline\nprint(pipeline.first_batch())"}
@@ -62,14 +54,24 @@ def test_the_pytest_plugin_is_installed_before_conftest_runs():
     assert "1 passed" in python("-m", "pytest", "--tf1compat-engine", "queues")
 
 
-def test_without_a_private_hook_pipelines_stay_on_stock_queues_and_say_so():
-    code = (
-        "import json, tf1compat; from tensorflow.python.data.ops import map_op;"
-        "del map_op._ParallelMapDataset; tf1compat.install(); import pipeline;"
-        "print(json.dumps([pipeline.first_batch(), pipeline.as_json()]))"
-    )
-    outcome, report = json.loads(python("-c", code))
-    assert outcome == [[0, 1], "queues"]
+def test_install_works_after_tensorflow_is_imported_and_without_a_private_hook_keeps_queues():
+    """Two processes share the import of TensorFlow. The first of them has lost a private name."""
+    code = """if True:
+        import json, os, tf1compat
+        from tensorflow.python.data.ops import map_op
+        if os.fork():
+            os.wait()
+            tf1compat.install()
+            tf1compat.install(strict=True)
+        else:
+            del map_op._ParallelMapDataset
+            tf1compat.install()
+        import pipeline
+        print(json.dumps([pipeline.first_batch(), pipeline.as_json()]))
+    """
+    (without_hook, report), (intact, _) = map(json.loads, python("-c", code).splitlines())
+    assert intact == [[0, 1], "data"]
+    assert without_hook == [[0, 1], "queues"]
     assert report["pipelines"][0]["reason"]["id"] == "missing-hook"
 
 

@@ -1,0 +1,76 @@
+"""`tf1compat run` and `tf1compat explain`: their options, output and exit codes."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests import launching
+
+SCRIPT = """
+import time
+import tensorflow as tf
+from scipy.misc import imread
+
+def slow(index):
+    time.sleep(0.05)
+    return index
+
+index = tf.train.range_input_producer(4, shuffle=False).dequeue()
+compiled = tf.train.batch([tf.py_func(slow, [index], tf.int32)], 2, shapes=[[]], name="compiled")
+fed = tf.FIFOQueue(2, [tf.int32], [[]])
+fed.enqueue([tf.placeholder(tf.int32, [], "frame")])
+tf.train.batch([fed.dequeue()], 2, name="stock")
+print("built")
+session = tf.Session()
+try:
+    tf.train.start_queue_runners(session)
+except Exception as error:
+    print(type(error).__name__)
+print(session.run(compiled))
+"""
+
+
+@pytest.fixture(scope="module")
+def command():
+    with launching.warm_command() as run:
+
+        def run_script(*arguments):
+            launching.write({"train.py": SCRIPT})
+            return run(*arguments, "train.py")
+
+        yield run_script
+
+
+def test_run_reports_each_pipeline_the_shims_and_the_wait(command):
+    process = command("run", "--report", "report.json", "--profile")
+    assert (process.returncode, process.stdout) == (0, "built\n[0 1]\n")
+    report = json.loads(Path("report.json").read_text())
+    compiled, stock = report["pipelines"]
+    assert report["version"] == 1
+    assert (compiled["queue"], compiled["engine"], compiled["reason"]) == ("compiled", "data", None)
+    assert (stock["engine"], stock["location"]) == ("queues", "train.py:13")
+    assert (stock["reason"]["id"], stock["reason"]["location"]) == (
+        "python-fed-queue",
+        "train.py:12",
+    )
+    assert "scipy.misc.imread" in [shim["name"] for shim in report["shims"]]
+    assert process.stderr.count("[python-fed-queue]") == 1
+    assert float(re.search(r"waited (\S+) s for input", process.stderr)[1]) > 0
+
+
+def test_strict_fails_the_run_even_if_the_script_swallows_the_error(command):
+    process = command("run", "--strict")
+    assert process.returncode == 1
+    assert "UnsupportedPipelineError" in process.stdout
+
+
+def test_explain_stops_at_the_start_and_prints_only_its_result(command):
+    process = command("explain", "--format", "json")
+    assert process.returncode == 0
+    compiled, stock = json.loads(process.stdout)["pipelines"]
+    assert compiled["plan"]["stage"] == "Batch"
+    assert stock["reason"]["id"] == "python-fed-queue"
+    assert "built" in process.stderr
+    assert "[0 1]" not in process.stderr

@@ -1,0 +1,43 @@
+"""What `convert` cannot rewrite faithfully is refused, with the line and the reason."""
+
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from tf1compat._migrate.convert.convert import convert
+from tf1compat._migrate.convert.source import Refusal
+
+pytestmark = pytest.mark.tf2
+
+HEAD = "def inputs(flag):\n    q = tf.train.range_input_producer(9)\n    x = q.dequeue()\n"
+
+
+@pytest.mark.parametrize(
+    ("rest", "line", "reason"),
+    [
+        ("return tf.train.batch([x + q.dequeue()], 2)", 5, "second consumer"),
+        ("return tf.train.batch([x, q.size()], 2)", 5, "'q' is used in a way"),
+        ("b = tf.train.batch([x], 2)\nreturn b, x", 6, "'x' comes from before a queue"),
+        ("b = tf.train.batch([x], 2)\nreturn b, 9", 6, "returns 9, which is no part"),
+        ("return tf.train.batch([x], x)", 5, "'x' comes from before a queue"),
+        ("return tf.train.batch_join([[x]], 2)", 5, "batch_join has no translation"),
+        ("return tf.train.batch([x + tf.placeholder(tf.int32)], 2)", 5, "placeholder"),
+        ("return tf.train.batch([x], 2, shared_name='b')", 5, "shared_name"),
+        ("return tf.train.batch([x], **flag)", 5, "not all spelled out"),
+        ("for _ in flag:\n    x = tf.train.batch([x], 2)\nreturn x", 6, "in a loop"),
+        ("if flag:\n    x = tf.train.batch([x], 2)\nreturn x", 5, "branches of this `if`"),
+        ("if flag:\n    return x\nreturn tf.train.batch([x], 2)", 5, "returns early|branches"),
+        ("p = tf.FIFOQueue(2, tf.int32)\np.enqueue(x)\nreturn p.dequeue()", 6, "no QueueRunner"),
+        ("y = x * flag\nflag = 2\nreturn tf.train.batch([y], flag)", 6, "'flag' changes here"),
+        ("y = tf.train.input_producer([1]).dequeue()\nreturn y", 4, "second pipeline"),
+        ("return tf.contrib.image.rotate(x, 1)", 5, "TF2 has no tf.contrib.image.rotate"),
+        ("return tf.concat(0, [[x], [x]])", 5, "before TF 1.0"),
+        ("print(x)", 5, "does not end by returning"),
+    ],
+)
+def test_the_rest_is_refused_with_its_line(rest, line, reason):
+    source = "import tensorflow as tf\n" + HEAD + textwrap.indent(rest, "    ") + "\n"
+    Path("old.py").write_text(source)
+    with pytest.raises(Refusal, match=rf"old\.py:{line}: cannot convert, because .*({reason})"):
+        convert(Path("old.py"), "inputs")
