@@ -61,3 +61,30 @@ def test_rows_that_turn_out_large_go_into_small_chunks(row, monkeypatch):
     assert len(new_path(lambda: tf.train.batch([row()], 2, capacity=999))["steps"]) == 20
     assert "pull_more" in only_pipeline().passes
     assert max(sizes) * 2**19 <= 2 * CHUNK_BYTES
+
+
+def test_a_chunk_is_cut_short_when_the_records_grow(monkeypatch):
+    def build():
+        name = write_lines("a", ["x"] * 3000 + ["x" * 2**19] * 40)
+        return tf.train.batch([tf.strings.length(tf.TextLineReader().read(files([name]))[1])], 2)
+
+    sizes, put = [], Queue.put
+    monkeypatch.setattr(Queue, "put", lambda q, chunk: (sizes.append(sum(chunk[0])), put(q, chunk)))
+    assert len(new_path(build)["steps"]) == 1520
+    assert max(sizes) <= 2 * CHUNK_BYTES
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("with_coordinator", [False, True])
+def test_the_runners_end_before_any_dequeue_if_the_capacity_holds_all(shuffle, with_coordinator):
+    row = tf.fill([2**18], indices(40) + tf.Variable(0))
+    options = (40, 8) if shuffle else (1, 40)
+    batch = (tf.train.shuffle_batch if shuffle else tf.train.batch)([row], 4, *options)
+    coordinator = tf.train.Coordinator() if with_coordinator else None
+    with on_tf_data(), tf.Session() as session:
+        session.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
+        for thread in tf.train.queue_runner.start_queue_runners(session, coordinator):
+            if "close_on_stop" not in thread.name:
+                thread.join(30)
+                assert not thread.is_alive()
+        assert len(until_end(session, batch[:, 0])) == 10

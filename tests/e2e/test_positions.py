@@ -6,9 +6,10 @@ import pytest
 import tensorflow as tf
 
 import tf1compat
+from tests.files import write_lines
 from tests.recorded import positions
 from tests.recorded.positions import PIPELINES, TRANSFORMED, remaining
-from tf1compat import _config
+from tf1compat import _config, data
 
 pytestmark = pytest.mark.tf2
 
@@ -109,3 +110,18 @@ def test_the_environment_variable_is_1_or_unset(monkeypatch):
     monkeypatch.setenv("TF1COMPAT_POSITION_FORMAT", "old")
     with pytest.raises(ValueError, match=r"TF1COMPAT_POSITION_FORMAT must be 1.*'old'"):
         _config.Settings()
+
+
+def test_a_reader_that_no_batcher_follows_names_the_setting_too():
+    def lines():
+        names = data.string_input_producer([write_lines("a", range(9))], num_epochs=1)
+        options = tf.data.Options()
+        policy = tf.data.experimental.ExternalStatePolicy.IGNORE
+        options.experimental_external_state_policy = policy
+        return iter(data.TextLineReader().read_up_to(names, 2).with_options(options))
+
+    with _config.override(position_format=1):
+        next(old := lines())
+        path = tf.train.Checkpoint(input=old).write("old")
+    with pytest.raises(tf.errors.NotFoundError, match="TF1COMPAT_POSITION_FORMAT=1"):
+        tf.train.Checkpoint(input=lines()).read(path)

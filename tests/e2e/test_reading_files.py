@@ -14,7 +14,6 @@ from tf1compat import data
 from tf1compat._compiler import plan, records
 from tf1compat._compiler.backends import reading
 from tf1compat._compiler.frontend.readers import typical_record_bytes
-from tf1compat._runtime.readers import chunks_of
 
 TEXT, FIXED, TFRECORD = (
     data.TextLineReader(),
@@ -104,7 +103,7 @@ def append(reader):
 def test_a_file_that_changes_is_read_from_one_handle(reader, directly, change, count, monkeypatch):
     monkeypatch.setattr(records, "BLOCK_BYTES", 6)
     write(reader, "a", [b"a%d" % number for number in range(6)])
-    chunks = chunks_of(reader, b"a")
+    chunks = records.read_with_keys(reader, b"a")
     rows = (row for _, chunk in chunks for row in chunk) if directly else pulls(reader, ["a"])
     first = next(rows)
     change(reader)
@@ -197,7 +196,7 @@ def test_a_pipe_fails_as_in_tf1_and_is_never_opened():
 
 def test_large_tfrecords_are_read_and_sampled_one_at_a_time():
     write_records("a", [bytes(2**20), bytes(2**21), b""])
-    assert [len(keys) for keys, _ in chunks_of(TFRECORD, b"a")] == [1, 1, 1]
+    assert [len(keys) for keys, _ in records.read_with_keys(TFRECORD, b"a")] == [1, 1, 1]
     assert typical_record_bytes(TFRECORD, b"a") == 2**20
 
 

@@ -67,7 +67,7 @@ def stores_sparse(root: Plan) -> bool:
     return any(function.kinds & ops.SPARSE_MAPS for function in plan.functions(root))
 
 
-def chain(last: plan.Map) -> tuple[list[plan.Map], plan.Read | plan.Epochs] | None:
+def replayable_maps(last: plan.Map) -> tuple[list[plan.Map], plan.Read | plan.Epochs] | None:
     """The maps up to this one and their reader or producer, if running them again has no effect."""
     maps: list[plan.Map] = []
     stage: Plan = last

@@ -65,6 +65,12 @@ def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
         raise tf.errors.UnknownError(None, None, f"{os.fsdecode(name)}; {error}") from None
 
 
+def read_with_keys(reader: Reader, name: bytes) -> Iterator[list[np.ndarray]]:
+    """`read_blocks`, with each block as a vector of keys and a vector of records."""
+    for positions, values in read_blocks(reader, name):
+        yield [as_vector(keys_of(name, positions)), as_vector(values)]
+
+
 def as_vector(records: list[bytes]) -> np.ndarray:
     """The records as TensorFlow holds a vector of strings."""
     return np.array(records, dtype=object)

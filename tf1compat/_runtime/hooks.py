@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -64,6 +65,30 @@ def _expects_runners(session: Session) -> bool:
 # QueueRunner
 
 
+class _RunnerThread(threading.Thread):
+    """A thread of a compiled runner.
+
+    A buffer may pause below its queue's capacity, to save memory. A script that waits for the
+    runners to end before it dequeues relies on the whole capacity.
+    """
+
+    coordinator: Coordinator | None
+    on_wait: weakref.WeakMethod[Callable[[], None]]
+
+    def join(self, timeout: float | None = None) -> None:
+        self._note_wait()
+        super().join(timeout)
+
+    def is_alive(self) -> bool:
+        self._note_wait()
+        return super().is_alive()
+
+    def _note_wait(self) -> None:
+        is_stopping = self.coordinator and self.coordinator.should_stop()
+        if not is_stopping and (on_wait := self.on_wait()):
+            on_wait()
+
+
 def _note_runner(stock: Method, runner: Runner, *args: Any, **kwargs: Any) -> None:
     stock(runner, *args, **kwargs)
     if _is_made_of_ops(runner):
@@ -95,15 +120,22 @@ def _create_threads(
     daemon: bool = False,
     start: bool = False,
 ) -> list[threading.Thread]:
+    pipeline = None
     if sessions.is_session(sess) and _is_made_of_ops(runner):
         handler = _handler(sess, create=True)
         if handler and runner.enqueue_ops[0].graph is sess.graph:
             for other in sess.graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS):
                 if isinstance(other, tf.compat.v1.train.QueueRunner) and _is_made_of_ops(other):
                     handler.state.graph_state.info_for(other)
-            # Threads that only wait for a dataset must not keep the process alive.
-            daemon |= handler.state.start(runner, coord)
-    return stock(runner, sess, coord=coord, daemon=daemon, start=start)
+            pipeline = handler.state.start(runner, coord)
+    if pipeline is None:
+        return stock(runner, sess, coord=coord, daemon=daemon, start=start)
+    # Threads that only wait for a dataset must not keep the process alive.
+    threads = stock(runner, sess, coord=coord, daemon=True, start=start)
+    for thread in threads:
+        thread.__class__ = _RunnerThread
+        thread.coordinator, thread.on_wait = coord, weakref.WeakMethod(pipeline.fill_to_capacity)
+    return threads
 
 
 def _create_stock_threads(

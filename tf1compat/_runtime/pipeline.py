@@ -121,7 +121,7 @@ class Pipeline:
         elif chunk := source.pull():
             queue.put(chunk)
         elif source.error and len(self._sources) > 1 and analysis.has_shared(source.rows):
-            queue.lift_limit()  # The other consumers end now, and are waiting for this error.
+            queue.read_ahead()  # The other consumers end now, and are waiting for this error.
         return True
 
     def _end(self, queue: Queue, source: Source) -> bool:
@@ -144,9 +144,14 @@ class Pipeline:
         is_known = any(source.error for source in list(self._sources.values()))
         for other, source in list(self._sources.items()):
             if source.error or not is_known:
-                other.lift_limit()
+                other.read_ahead()
         with queue.changed:
             queue.changed.wait_for(lambda: queue.state not in FILLING_STATES, _REPORT_SECONDS)
+
+    def fill_to_capacity(self) -> None:
+        """Lets the runners end if the output queues would have held all the rows that are left."""
+        for op, queue in self.outputs.items():
+            queue.read_ahead(capacity_of(op) + 1)
 
     def thread_ended(self, runner: RunnerInfo) -> None:
         """Frees a dataset if the calling thread is the one that pulled from it."""

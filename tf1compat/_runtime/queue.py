@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from typing import Any
 
@@ -48,6 +49,7 @@ class Queue:
         self.received = 0
         self.failure: tf.errors.OpError | None = None
         self._demands: list[int] = []
+        self._least_rows = 0.0
 
     @property
     def name(self) -> str:
@@ -132,7 +134,8 @@ class Queue:
         """Waits until the buffer is to get more rows, or is no longer served. Returns the state."""
 
         def has_room() -> bool:
-            return not self.buffer.is_full() or self.buffer.rows < max(self._demands, default=0)
+            wanted = max([self._least_rows, *self._demands])
+            return not self.buffer.is_full() or self.buffer.rows < wanted
 
         with self.changed:
             self.changed.wait_for(lambda: self.state is not State.SERVED or has_room())
@@ -159,8 +162,8 @@ class Queue:
         """Closes the queue. Returns False if the real queue has to be closed as well."""
         return self.apply(Event.CLOSE) in (*BUFFERED_STATES, State.INNER, State.INNER_CLOSED)
 
-    def lift_limit(self) -> None:
-        """Lets the dataset run to its end, however many rows are waiting."""
+    def read_ahead(self, rows: float = math.inf) -> None:
+        """Lets the buffer fill to so many rows from now on, whatever their size."""
         with self.changed:
-            self._demands.append(2**62)
+            self._least_rows = max(self._least_rows, rows)
             self.changed.notify_all()

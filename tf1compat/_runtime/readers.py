@@ -16,13 +16,6 @@ from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._runtime.buffer import Chunk, RowBuffer
 from tf1compat._runtime.errors import messages
 from tf1compat._runtime.fetches import queues_behind
-from tf1compat.data._readers import Reader
-
-
-def chunks_of(reader: Reader, name: bytes) -> Iterator[Chunk]:
-    """The (keys, records) of a file, up to its end or its first damaged record."""
-    for positions, values in records.read_blocks(reader, name):
-        yield list(map(records.as_vector, (records.keys_of(name, positions), values)))
 
 
 class ServedReader:
@@ -55,7 +48,7 @@ class ServedReader:
             while True:
                 if self.name is None:
                     self.name, self.position = next_name(), 0
-                    self._chunks = chunks_of(self._reader, self.name)
+                    self._chunks = records.read_with_keys(self._reader, self.name)
                 at_end = self._fill(op, count or 1)
                 ready = min(self._buffer.rows, count or 1)
                 rows = ready and (self._buffer.take(ready) if count else self._buffer.take_one())

@@ -67,8 +67,8 @@ class SessionState:
 
     # The runners' side
 
-    def start(self, queue_runner: Runner, coordinator: Coordinator | None) -> bool:
-        """Chooses the engine of a runner that is about to start. Returns whether it is tf.data."""
+    def start(self, queue_runner: Runner, coordinator: Coordinator | None) -> Pipeline | None:
+        """Chooses the engine of a runner that is about to start. Returns its pipeline, if any."""
         runner = self.graph_state.info_for(queue_runner)
         with self._lock:
             for member in self.graph_state.runners if _config.current().explain else [runner]:
@@ -77,7 +77,7 @@ class SessionState:
             self._coordinators[runner] = coordinator
         if _config.current().explain:
             raise StopScript
-        return self.pipeline_of(runner) is not None
+        return self.pipeline_of(runner)
 
     def _decide(self, runner: RunnerInfo) -> None:
         undecided = [other for other in self.graph_state.runners if other not in self._networks]

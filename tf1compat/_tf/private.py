@@ -55,6 +55,8 @@ _ATTRIBUTES = {
         "_get_function _is_function _lock _name_stack _nodes_by_id"
     ),
     _SESSION: "_call_tf_sessionrun _closed _config _extend_graph",
+    "python.data.ops.dataset_ops:DatasetV2": "_flat_structure _inputs",
+    "python.data.ops.iterator_ops:OwnedIterator": "_restore_from_tensors",
     "python.framework.ops:Operation": "_c_op _is_stateful _set_attr",
     "python.framework.ops:SymbolicTensor": "_as_tf_output",
     "python.training.coordinator:Coordinator": "_exc_info_to_raise",

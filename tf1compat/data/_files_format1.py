@@ -10,10 +10,8 @@ import tensorflow.compat.v2 as tf
 from tf1compat._tf.datasets import functional_cond
 from tf1compat.data._arguments import as_written, repeated
 from tf1compat.data._files import cut, is_longer, size_of
-from tf1compat.data._positions import is_format1
 
 TFRECORD_KEYS_AT_ONCE = 16
-is_wanted = is_format1
 
 
 def read_blocks(filenames: tf.data.Dataset, block_bytes: int) -> tf.data.Dataset:

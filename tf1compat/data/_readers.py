@@ -12,7 +12,7 @@ from tf1compat._tf.datasets import map_dataset, tfrecord_dataset
 from tf1compat.data import _files_format1
 from tf1compat.data._arguments import as_written, check_dataset, check_positive, repeated
 from tf1compat.data._files import BLOCK_BYTES, length_of, read_blocks
-from tf1compat.data._positions import is_format1
+from tf1compat.data._positions import is_format1, resumable
 
 TFRECORD_FRAMING_BYTES = 16
 
@@ -31,7 +31,7 @@ class Reader(abc.ABC):
             A (key, record) pair for each record, or without `keys`, the bare record.
         """
         check_dataset("queue", queue)
-        return self._rows(queue, keys)
+        return resumable(lambda names: self._rows(names, keys), queue)
 
     def read_up_to(
         self, queue: tf.data.Dataset, num_records: int, *, keys: bool = True
@@ -47,7 +47,7 @@ class Reader(abc.ABC):
         """
         check_dataset("queue", queue)
         check_positive("num_records", num_records)
-        return self._chunks(queue, num_records, keys)
+        return resumable(lambda names: self._chunks(names, num_records, keys), queue)
 
     @abc.abstractmethod
     def _rows(self, names: tf.data.Dataset, keys: bool) -> tf.data.Dataset: ...

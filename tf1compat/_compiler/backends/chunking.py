@@ -58,7 +58,9 @@ def rebatch_adaptively(blocks: Dataset, size: ChunkSize) -> Dataset:
         chunks = Dataset.range(length).scan(tf.constant(0, tf.int64), as_written(cut))
         return chunks.take_while(as_written(lambda *chunk: tf.shape(chunk[0])[0] > 0))
 
-    return size.measured(_grouping.regroup(blocks, release).flat_map(as_written(split)))
+    # Measuring the blocks too cuts a chunk short as soon as its rows turn out larger.
+    groups = _grouping.regroup(size.measured(blocks), release)
+    return size.measured(groups.flat_map(as_written(split)))
 
 
 def map_or_retry(

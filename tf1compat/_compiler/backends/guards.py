@@ -177,7 +177,8 @@ class AdaptiveChunkSize:
         def resize(*chunk: tf.Tensor) -> None:
             rows = tf.shape(chunk[0], tf.int64)[0]
             fitting = CHUNK_BYTES * rows // tf.maximum(tf.add_n(list(map(_bytes, chunk))), 1)
-            limit.assign(tf.clip_by_value(fitting, self._least, self._most))
+            fitting = tf.clip_by_value(fitting, self._least, self._most)
+            limit.assign(tf.where(rows > 0, fitting, limit.read()))
 
         return _tapped(chunks, resize)
 

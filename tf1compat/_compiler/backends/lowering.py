@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat import _config
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.backends import reading
 from tf1compat._compiler.backends.chunking import (
@@ -24,6 +23,7 @@ from tf1compat._graph.function import Specs
 from tf1compat._tf import datasets
 from tf1compat.data import _batching, _grouping, _producers, _shuffling, _shuffling_format1
 from tf1compat.data._arguments import as_written
+from tf1compat.data._positions import is_format1
 from tf1compat.data._producers import FOREVER
 
 Dataset: TypeAlias = tf.data.Dataset
@@ -122,7 +122,7 @@ class Lowering:
         elements = self.map_input(stage, self.lower(stage.input))
         size = self.chunk_size(stage.input) if isinstance(stage.input, plan.Chunks) else None
         # An inline function's errors name no op, which only running it again can make up for.
-        inline = stage.function.is_flat and analysis.chain(stage) is not None
+        inline = stage.function.is_flat and analysis.replayable_maps(stage) is not None
         if stage.retries_rows:
             guard = self.guard(may_fail=True, threads=1)
             mapped = map_or_retry(elements, apply, stage.specs, stage.threads, inline, guard)
@@ -196,7 +196,7 @@ class Lowering:
             attempts = Dataset.range(stage.minimum + 1), _Unobserved(self).lower(stage.counted)
             head = Dataset.zip(attempts).ignore_errors()
             is_short = head.reduce(0, as_written(lambda count, _: count + 1)) <= stage.minimum
-        if _config.current().position_format == 1:
+        if is_format1():
             return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
         row_bytes, ahead = (
             shapes.known_bytes(stage.input),
@@ -210,7 +210,7 @@ class Lowering:
 
     def _shufflechunks(self, stage: plan.ShuffleChunks) -> Dataset:
         chunks = self._pool_input(stage)
-        if _config.current().position_format == 1:
+        if is_format1():
             return _shuffling_format1.shuffle_chunks(chunks, stage.sizes.capacity, self.entropy())
         return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())
 

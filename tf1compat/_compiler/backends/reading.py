@@ -13,9 +13,10 @@ from tf1compat import _config, data
 from tf1compat._compiler import plan, records
 from tf1compat._compiler.backends.open_files import OpenFiles
 from tf1compat._tf import datasets
-from tf1compat.data import _files_format1, _grouping
+from tf1compat.data import _grouping
 from tf1compat.data._arguments import as_written
 from tf1compat.data._files import BLOCK_BYTES
+from tf1compat.data._positions import is_format1
 from tf1compat.data._producers import FOREVER
 from tf1compat.data._readers import BlockReader, Reader
 
@@ -55,7 +56,7 @@ def _reader_for_ops(stage: plan.Read) -> Reader:
     No op tells a file's size. Finding out at run time whether one has to be read in blocks, and
     whether it has grown since, costs more than reading a tiny file.
     """
-    limit = BLOCK_BYTES if _files_format1.is_wanted() else _TINY_BYTES
+    limit = BLOCK_BYTES if is_format1() else _TINY_BYTES
     match stage.reader:
         # Overlapping records take more room than their file.
         case data.TextLineReader() | data.FixedLengthRecordReader(hop_bytes=0) as reader:

@@ -43,8 +43,9 @@ class ReplayBackend:
         """Builds each only when it is asked for, since the search may end at the first."""
         replayed: set[plan.Plan] = set()
         for stage in plan.walk(outputs[self.queue].plan):
-            is_new = stage not in replayed
-            if isinstance(stage, plan.Map) and is_new and (chain := analysis.chain(stage)):
+            if not isinstance(stage, plan.Map) or stage in replayed:
+                continue
+            if chain := analysis.replayable_maps(stage):
                 replayed.update(chain[0])
                 yield Replay(*chain, self)
 

@@ -103,17 +103,11 @@ def _has_one_whole_scan(contents: tf.Tensor) -> tf.Tensor:
 
 def _without_plain_data(contents: tf.Tensor) -> tf.Tensor:
     """The file's head and end if no marker lies between them, which is quick to see; else all."""
-    length = tf.strings.length(contents)
-    start = tf.minimum(length, _HEAD_BYTES)
-    first, second = (
-        tf.io.decode_raw(tf.strings.substr(contents, at, tf.nn.relu(length - start - 1)), tf.uint8)
-        for at in (tf.nn.relu(start - 1), start)
-    )
-    is_needed = (length < _HEAD_BYTES + 2) | tf.reduce_any(
-        tf.equal(first, 0xFF) & tf.not_equal(second, 0)
-    )
+    length, raw = tf.strings.length(contents), tf.io.decode_raw(contents, tf.uint8)
+    has_marker = tf.equal(raw[_HEAD_BYTES:-2], 0xFF) & tf.not_equal(raw[_HEAD_BYTES + 1 : -1], 0)
+    is_needed = (length < _HEAD_BYTES + 4) | tf.reduce_any(has_marker)
     end = tf.strings.substr(contents, tf.nn.relu(length - 2), 2)
-    short = tf.strings.join([tf.strings.substr(contents, 0, start), "\0", end])
+    short = tf.strings.join([tf.strings.substr(contents, 0, _HEAD_BYTES + 1), "\0", end])
     return tf.where(is_needed, contents, short)
 
 

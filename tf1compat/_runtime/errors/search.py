@@ -18,7 +18,6 @@ from tf1compat._compiler.backends.replay import Replay, ReplayBackend, Row
 from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._runtime.errors import messages
 from tf1compat._runtime.executor import Executor
-from tf1compat._runtime.readers import chunks_of
 
 _SEARCH_SECONDS = 5.0
 OpError: TypeAlias = tf.errors.OpError
@@ -71,7 +70,7 @@ class _Search:
         for name in self._in_time(self._latest(read)):
             count = 0
             try:
-                for keys, _ in self._in_time(chunks_of(read.reader, name)):
+                for keys, _ in self._in_time(records.read_with_keys(read.reader, name)):
                     count += len(keys)
             except (OpError, records.ShorterThanHeader) as error:
                 if isinstance(error, self._type):
@@ -80,7 +79,7 @@ class _Search:
     def _in_records(self, read: plan.Read, replay: Replay) -> Iterator[OpError]:
         for name in self._latest(read):
             with contextlib.suppress(OpError, records.ShorterThanHeader):
-                for chunk in self._in_time(chunks_of(read.reader, name)):
+                for chunk in self._in_time(records.read_with_keys(read.reader, name)):
                     for key, record in self._in_time(replay.suspects(*chunk)):
                         row = [[key], [record]] if read.up_to else [key, record]
                         if failure := self._failure(replay, row):
