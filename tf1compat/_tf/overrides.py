@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._tf import private
+
 
 def set_integer(op: tf.Operation, attribute: str, value: int) -> None:
     """Changes an attribute of an op that no Session has run yet."""
@@ -14,4 +16,4 @@ def set_integer(op: tf.Operation, attribute: str, value: int) -> None:
 
 def eager_mode() -> AbstractContextManager[None]:
     """Eager execution for one block, also after `disable_eager_execution`."""
-    return tf.__internal__.eager_context.eager_mode()
+    return private.lookup("eager_mode")()

@@ -21,6 +21,7 @@ _CALLED = {
     "cond": "python.ops.cond_v2:cond_v2",
     "device": "core.protobuf.device_properties_pb2:NamedDevice",
     "eager_context": "python.eager.context:context",
+    "eager_mode": "python.eager.context:eager_mode",
     "fetch_handler": "python.client.session:_FetchHandler",
     "interleave": "python.data.ops.interleave_op:_ParallelInterleaveDataset",
     "kernels": "python.framework.kernels:get_registered_kernels_for_op",
