@@ -13,6 +13,7 @@ from tests.parity.harness import new_path, on_tf_data, only_pipeline, started
 from tf1compat import data
 from tf1compat._compiler import plan, records
 from tf1compat._compiler.backends import reading
+from tf1compat._compiler.backends.open_files import OpenFiles
 from tf1compat._compiler.frontend.readers import typical_record_bytes
 
 TEXT, FIXED, TFRECORD = (
@@ -245,3 +246,16 @@ def test_enqueueing_the_chunks_of_a_reader_one_row_at_a_time_logs_no_error(capfd
 
     assert len(new_path(build, optimize=False)["steps"]) == 64
     assert "RefCount" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("reader", [TEXT, TFRECORD])
+def test_a_thread_that_reads_ahead_does_not_look_for_the_end_of_the_file(reader):
+    write(reader, "a", [b"a0", b"a1"])
+    files = OpenFiles(plan.Read(None, None, reader, False, reads_ahead=True))
+    steps = []
+    for names in [b"a"], [], []:
+        files.next_step()
+        steps += files.take(names)[2]
+        if len(steps) == 2:  # The thread holds this block until the first is used up.
+            append(reader)
+    assert steps == [[b"a0", b"a1"], [], [b"a6"]]

@@ -13,7 +13,7 @@ import itertools
 import os
 import stat
 from collections.abc import Generator, Iterable, Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import tensorflow.compat.v2 as tf
@@ -23,13 +23,23 @@ from tf1compat._tf import datasets
 from tf1compat.data._files import BLOCK_BYTES
 from tf1compat.data._readers import TFRECORD_FRAMING_BYTES, Reader
 
-# The positions that the records' keys give, and the records. There is at least one.
-Block = tuple[Iterable[int], list[bytes]]
-
 # A file of fewer bytes costs less to read than to hand over to a dataset.
 FEW_BYTES = 2**16
 _MOST_TFRECORDS = 4096
 _SMALLEST_READ = 4096
+
+
+class Block(NamedTuple):
+    """One or more records of a file.
+
+    Attributes:
+        positions: What the records' keys give after the file's name.
+        has_more: False if the file may end here, or may not have been written any further yet.
+    """
+
+    positions: Iterable[int]
+    values: list[bytes]
+    has_more: bool = False
 
 
 class ShorterThanHeader(Exception):
@@ -49,15 +59,20 @@ def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
         if isinstance(reader, data.TFRecordReader):
             yield from _tfrecords(name, reader)
         elif isinstance(reader, data.IdentityReader):
-            yield (), [name]
+            yield Block((), [name])
         else:
             with _open(name) as file:
                 if isinstance(reader, data.TextLineReader):
-                    yield from _after_header(_lines(file), reader.skip_header_lines or 0)
+                    blocks = _after_header(_lines(file), reader.skip_header_lines or 0)
                 elif isinstance(reader, data.FixedLengthRecordReader):
-                    yield from _fixed_length_records(file, reader)
+                    blocks = _fixed_length_records(file, reader)
                 else:
-                    yield (), [b"".join(iter(lambda: file.read(BLOCK_BYTES), b""))]
+                    blocks = iter(
+                        [Block((), [b"".join(iter(lambda: file.read(BLOCK_BYTES), b""))])]
+                    )
+                for block in blocks:
+                    has_more = isinstance(file, _LocalFile) and file.unread > 0
+                    yield block._replace(has_more=True) if has_more else block
     except UnicodeDecodeError:
         # TensorFlow fails to raise an error that quotes a name which is not UTF-8.
         raise tf.errors.NotFoundError(None, None, f"cannot read {name!r}") from None
@@ -67,7 +82,7 @@ def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
 
 def read_with_keys(reader: Reader, name: bytes) -> Iterator[list[np.ndarray]]:
     """`read_blocks`, with each block as a vector of keys and a vector of records."""
-    for positions, values in read_blocks(reader, name):
+    for positions, values, _ in read_blocks(reader, name):
         yield [as_vector(keys_of(name, positions)), as_vector(values)]
 
 
@@ -95,14 +110,14 @@ class _LocalFile(io.FileIO):
 
     def __init__(self, name: bytes, size: int) -> None:
         super().__init__(name)
-        self._expected = size
+        self.unread = size
 
     def read(self, size: Any = -1) -> bytes:
         # Reserving a whole block would take longer than reading a small file.
-        if self._expected >= 0:
-            size = min(size, self._expected + _SMALLEST_READ)
+        if self.unread >= 0:
+            size = min(size, self.unread + _SMALLEST_READ)
         block = super().read(size)
-        self._expected -= len(block)
+        self.unread -= len(block)
         return block
 
 
@@ -132,10 +147,11 @@ def _tfrecords(name: bytes, reader: data.TFRecordReader) -> Iterator[Block]:
     file = datasets.tfrecord_iterator(name, compression)
     while True:
         values, size, error = _some_tfrecords(file)
+        is_full = size >= BLOCK_BYTES or len(values) == _MOST_TFRECORDS
         if values:
-            yield _offsets(offset, values), values
+            yield Block(_offsets(offset, values), values, is_full)
             offset += size + TFRECORD_FRAMING_BYTES * len(values)
-        if size >= BLOCK_BYTES or len(values) == _MOST_TFRECORDS:
+        if is_full:
             continue
         # The iterator's buffer remembers where the file ended when it was filled.
         before, status = status, _local_status(name)
@@ -190,7 +206,7 @@ def _after_header(blocks: Iterable[list[bytes]], header_lines: int) -> Iterator[
     for lines in blocks:
         skipped = max(header_lines - seen, 0)
         if skipped < len(lines):
-            yield range(seen + skipped + 1, seen + len(lines) + 1), lines[skipped:]
+            yield Block(range(seen + skipped + 1, seen + len(lines) + 1), lines[skipped:])
         seen += len(lines)
 
 
@@ -206,7 +222,7 @@ def _fixed_length_records(file: BinaryIO, reader: data.FixedLengthRecordReader) 
         unread += block
         starts = range(0, len(unread) - size - footer + 1, hop)
         if starts:
-            yield range(seen, seen + len(starts)), [unread[at : at + size] for at in starts]
+            yield Block(range(seen, seen + len(starts)), [unread[at : at + size] for at in starts])
             seen, used = seen + len(starts), len(starts) * hop
             if not _skip(file, used - len(unread)):
                 return

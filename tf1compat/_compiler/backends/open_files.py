@@ -35,6 +35,7 @@ class _Reader:
     blocks: Iterator[Block] | None = None
     records_read: int = 0
     ready: Columns | None = None
+    has_more: bool = False
 
 
 class OpenFiles:
@@ -52,12 +53,14 @@ class OpenFiles:
         self._readers = [_Reader() for _ in range(stage.readers)]
         self._names: collections.deque[bytes] = collections.deque()
         self._opened: list[bytes] = []
-        self._has_all_names = False
+        self._has_all_names = self._is_pausing = False
         self.names_wanted = 1
         self.fault: tuple[tf.errors.OpError, bytes, int] | None = None
 
     def next_step(self) -> Step:
         """Reads on in the files whose records are used up."""
+        if self._is_pausing:
+            return Step.GO_ON
         self._read_on()
         if not self._readers:
             return Step.END
@@ -76,9 +79,12 @@ class OpenFiles:
         Returns:
             The files opened for the block, the lengths of its `read_up_to` chunks, and the block.
         """
+        block: Columns = [[] for _ in range(1 + self._stage.keys)]
+        if self._is_pausing:
+            self._is_pausing = False
+            return [], [], block
         self._names.extend(names)
         self._has_all_names |= bool(self._idle() and not self._names)
-        block: Columns = [[] for _ in range(1 + self._stage.keys)]
         lengths, size, is_small = [], 0, True
         while self._open_more():
             part = self._in_turn()
@@ -95,6 +101,10 @@ class OpenFiles:
             self._read_on()
         wanted = self.names_wanted * 2 if is_small else self.names_wanted // 2
         self.names_wanted = min(max(wanted, 1), self._stage.names_at_once)
+        # A thread that reads ahead gets an empty block where the end of a file may be next, so that
+        # the end is still looked for only when the rows are needed.
+        may_end = any(not (reader.ready or reader.has_more) for reader in self._readers)
+        self._is_pausing = self._stage.reads_ahead and may_end and bool(block[0])
         opened, self._opened = self._opened, []
         return opened, lengths, block
 
@@ -125,7 +135,7 @@ class OpenFiles:
         if reader.ready or not reader.blocks:
             return
         try:
-            positions, values = next(reader.blocks)
+            positions, values, reader.has_more = next(reader.blocks)
         except StopIteration:
             reader.blocks = None
         except records.ShorterThanHeader:
@@ -160,13 +170,13 @@ def _in_units(blocks: Iterator[Block], unit: int) -> Iterator[Block]:
     positions: list[int] = []
     values: list[bytes] = []
     for block in blocks:
-        positions += block[0]
-        values += block[1]
+        positions += block.positions
+        values += block.values
         if count := len(values) - len(values) % unit:
-            yield positions[:count], values[:count]
+            yield Block(positions[:count], values[:count], block.has_more)
             del positions[:count], values[:count]
     if values:
-        yield positions, values
+        yield Block(positions, values)
 
 
 def _ready_count(reader: _Reader) -> int:

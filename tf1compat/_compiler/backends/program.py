@@ -30,6 +30,7 @@ from tf1compat.data._producers import FOREVER
 _SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
 RECENT_INPUTS = 128
 _DRAWS_AT_ONCE = 1024
+_SUMS = ("BatchMatMul", "Conv", "Einsum", "Euclidean", "L2Loss", "MatMul", "Mean", "Prod", "Sum")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,13 +43,21 @@ class IteratorOps:
     release: tf.Operation
 
     @classmethod
-    def over(cls, dataset: Dataset, threads: int) -> IteratorOps:
-        """Builds the ops. The dataset's parallel stages get a pool of `threads` to themselves."""
+    def over(cls, dataset: Dataset, threads: int, shards_ops: bool = True) -> IteratorOps:
+        """Builds the ops.
+
+        Args:
+            dataset: What to iterate over.
+            threads: The size of the pool that its parallel stages get to themselves.
+            shards_ops: Whether a single op may use several threads.
+        """
         options = tf.data.Options()
         options.autotune.enabled = False
         options.experimental_optimization.apply_default_optimizations = False
         options.experimental_optimization.inject_prefetch = False
         options.threading.private_threadpool_size = threads
+        if not shards_ops:
+            options.threading.max_intra_op_parallelism = 1
         dataset = dataset.with_options(options)
         dtypes = tuple(spec.dtype for spec in dataset.element_spec)
         iterator = tf.compat.v1.data.Iterator.from_structure(dtypes)
@@ -152,7 +161,8 @@ class Program(Lowering):
         maps = [stage for stage in plan.walk(root) if isinstance(stage, plan.Map)]
         waiting = [m.threads for m in maps if m.function.kinds & (ops.PYTHON | {"ReadFile"})]
         threads = max(cores(), sum(waiting))
-        return IteratorOps.over(dataset, min(threads, self._most_threads or threads))
+        threads = min(threads, self._most_threads or threads)
+        return IteratorOps.over(dataset, threads, not _fills_the_cores(maps, threads))
 
     def capture(self, name: str) -> tf.Tensor:
         tensor = self.script.get_tensor_by_name(name)
@@ -257,6 +267,16 @@ class Program(Lowering):
             return (element,) if isinstance(scalars.element_spec, tuple) else element
 
         return datasets.map_dataset(scalars, note)
+
+
+def _fills_the_cores(maps: list[plan.Map], pool: int) -> bool:
+    """Whether rows alone keep all cores busy, so that sharding an op would only add hand-offs.
+
+    A sum of floats depends on its shards, so a plan that has one keeps those of a Session.
+    """
+    if any(m.shows_order or any(k.startswith(_SUMS) for k in m.function.kinds) for m in maps):
+        return False
+    return any(min(m.threads, pool) >= cores() for m in maps)
 
 
 def _draws_of(queue: tf.Operation) -> Dataset:

@@ -92,7 +92,8 @@ def read_in_session(
         return _blocks(stage, names, call, note_opened)
 
     own_ticket = datasets.map_dataset(Dataset.range(1), begin)
-    return _regroup(stage, own_ticket.flat_map(as_written(blocks_of)))
+    blocks = own_ticket.flat_map(as_written(blocks_of))
+    return _regroup(stage, blocks.prefetch(1) if stage.reads_ahead else blocks)
 
 
 def _blocks(

@@ -45,7 +45,7 @@ def typical_record_bytes(reader: Reader, path: bytes | None) -> int | None:
         return None
     try:
         with contextlib.closing(read_blocks(reader, path)) as blocks:
-            _, sample = next(blocks, ((), []))
+            sample = next((block.values for block in blocks), [])
     except (tf.errors.OpError, UnicodeError):
         return None
     return sum(map(len, sample)) // len(sample) if sample else None

@@ -10,12 +10,13 @@ import dataclasses
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
+from tf1compat._compiler import plan, records
 from tf1compat._compiler.plan import Plan
 from tf1compat._config import cores
 from tf1compat._graph import ops
 from tf1compat._graph.function import MOST_OPS, Function
 from tf1compat._graph.splitting import Splitter
+from tf1compat.data._files import BLOCK_BYTES
 
 _COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
 # Below this, handing a row to another thread costs more than the row.
@@ -30,6 +31,8 @@ def parallelize(pipeline: Plan) -> Plan:
 
 
 def _parallelize_map(stage: Plan) -> Plan:
+    if isinstance(stage, plan.Read) and _has_large_files(stage):
+        return dataclasses.replace(stage, reads_ahead=True)
     if not isinstance(stage, plan.Map):
         return stage
     function = stage.function
@@ -54,6 +57,11 @@ def _parallelize_map(stage: Plan) -> Plan:
         result = dataclasses.replace(stage, input=result, function=part)
         result = result if part is middle else _on_all_cores(result)
     return result
+
+
+def _has_large_files(stage: plan.Read) -> bool:
+    """Whether reading ahead pays. The first file stands for the others."""
+    return any(not records.is_small(name, BLOCK_BYTES) for name in stage.expected_files[:1])
 
 
 def _on_all_cores(stage: plan.Map) -> plan.Map:

@@ -13,7 +13,7 @@ _CHUNK_ROWS = 1024
 
 
 def pull_more(pipeline: Plan) -> Plan:
-    """Enlarges the chunks that a Session pulls, within half the capacity of its queue."""
+    """Enlarges the chunks that a Session pulls, within the capacity of its queue."""
     if not (isinstance(pipeline, plan.Batch) and ops.kind(pipeline.origin) in ops.QUEUES):
         return pipeline
     rows = pipeline.input
@@ -24,7 +24,7 @@ def pull_more(pipeline: Plan) -> Plan:
     if not (pipeline.pad or shapes.are_static(rows.specs)):
         return pipeline
     most = min(
-        ops.capacity_of(pipeline.origin) // 2,
+        ops.capacity_of(pipeline.origin),
         _CHUNK_BYTES // shapes.guess_bytes(rows.specs),
         _CHUNK_ROWS,
     )

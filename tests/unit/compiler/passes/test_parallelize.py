@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tests.files import write_bytes
 from tests.parity.pipelines import files, indices
 from tests.unit.compiler.plans import planned, stages
 from tf1compat._compiler import plan
@@ -35,3 +36,10 @@ def test_cheap_work_gets_one_thread():
 
 def test_decoding_is_split_from_a_py_func():
     assert threads(tf.py_func(np.copy, [decoded()], tf.uint8)) == [8, 1]
+
+
+@pytest.mark.parametrize("size", [10, 2**21])
+def test_only_a_large_file_is_read_ahead(size):
+    tf.train.batch([tf.TextLineReader().read(files([write_bytes("a", bytes(size))]))[1]], 2)
+    (read,) = stages(parallelize(planned()), plan.Read)
+    assert read.reads_ahead == (size > 10)

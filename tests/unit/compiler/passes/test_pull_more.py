@@ -7,9 +7,9 @@ from tests.unit.compiler.plans import planned
 from tf1compat._compiler.passes.pull_more import pull_more
 
 
-def test_a_chunk_is_whole_batches_within_half_the_capacity():
+def test_a_chunk_is_whole_batches_within_the_capacity():
     tf.train.batch([indices(9)], 4, capacity=100)
-    assert pull_more(planned(4)).size == 48
+    assert pull_more(planned(4)).size == 100
 
 
 def test_a_batch_never_waits_for_the_next_behind_a_py_func():

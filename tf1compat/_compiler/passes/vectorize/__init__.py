@@ -15,7 +15,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.passes.vectorize.tracer import ChunkTracer
 from tf1compat._compiler.plan import Plan
-from tf1compat._graph import ops
+from tf1compat._graph import failures, ops
 from tf1compat._graph.function import MOST_OPS, Function
 from tf1compat._graph.splitting import Splitter
 from tf1compat.data._positions import is_format1
@@ -82,7 +82,10 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Pla
     least = None if is_own_batch else size if is_fixed else 1
     pad = not shapes.are_static(head.specs)
     chunks: Plan = plan.Batch(stage.origin, rows, size, True, pad, least)
-    retries = tail.may_fail and not is_own_batch and not is_format1()
+    # If no row can be to blame for an error, a failed chunk has no good rows to save.
+    is_by_value = failures.may_fail_by_value(function.ops, function.inputs)
+    has_bad_rows = is_by_value or not shapes.static_bytes(stage.input)
+    retries = tail.may_fail and has_bad_rows and not (is_own_batch or is_format1())
     chunks = dataclasses.replace(
         stage, input=chunks, function=tail, vectorized=True, retries_rows=retries
     )
