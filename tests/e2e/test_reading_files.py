@@ -10,6 +10,7 @@ from tensorflow.compat.v2.data import Dataset
 
 from tests.files import write_bytes, write_lines, write_records
 from tests.parity.harness import new_path, on_tf_data, only_pipeline, started
+from tests.parity.outcomes import until_end
 from tf1compat import data
 from tf1compat._compiler import plan, records
 from tf1compat._compiler.backends import reading
@@ -31,7 +32,7 @@ def write(reader, name, values):
 
 def pulls(reader, names, keys=False, up_to=None, readers=1, at_once=1):
     """The elements of a Read's dataset, with the type of each error in its place."""
-    stage = plan.Read(None, None, reader, keys, up_to, readers, names_at_once=at_once)
+    stage = plan.Read(None, None, reader, keys, up_to, readers, None, (), at_once, 9)
     names = Dataset.from_tensor_slices(names) if isinstance(names, list) else names
     options = tf.data.Options()
     options.autotune.enabled = False  # As in the runtime, nothing reads ahead.
@@ -120,6 +121,17 @@ def test_a_small_file_that_grows_behind_a_batch_gives_its_new_lines():
         with open("a", "a") as file:
             file.write("new\n" * 1000)
         assert [session.run(batch)[-1] for _ in range(20)][-2:] == [b"19999", b"new"]
+
+
+@pytest.mark.parametrize(("change", "rows"), [(append, 602), (replace, 409)])
+def test_a_small_file_that_changes_in_the_second_epoch_gives_tf1s_rows(change, rows):
+    names = tf.train.string_input_producer([write(TEXT, "a", [b"a0"] * 200)], num_epochs=3)
+    batch = tf.train.batch([tf.TextLineReader().read(names)[1]], 1, capacity=8)
+    with on_tf_data(), started() as (session, _):
+        for _ in range(210):
+            session.run(batch)
+        change(TEXT)
+        assert 210 + len(until_end(session, batch)) == rows
 
 
 @pytest.mark.parametrize("reader", [TEXT, FIXED, TFRECORD])

@@ -91,6 +91,7 @@ class Read(Unary):
         record_bytes: The size of a typical record, where it could be found out.
         expected_files: The names, if the graph holds them. They are only a hint.
         names_at_once: The most names that it takes in one step, in a Session.
+        records_ahead: Further files join a block only while it has fewer records than this.
         reads_ahead: Whether a thread reads the next block meanwhile, in a Session.
     """
 
@@ -101,6 +102,7 @@ class Read(Unary):
     record_bytes: int | None = None
     expected_files: tuple[bytes, ...] = field(default=(), repr=False)
     names_at_once: int = 1
+    records_ahead: int = 1
     reads_ahead: bool = False
 
     @property

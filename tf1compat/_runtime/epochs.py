@@ -7,6 +7,8 @@ the producer was. This module works that out for full queues, as behind a slow m
 
 from __future__ import annotations
 
+import bisect
+import math
 from collections.abc import Callable, Mapping
 
 import tensorflow.compat.v2 as tf
@@ -72,10 +74,10 @@ class EpochCounters:
         attempts = self._runs_to_fill(enqueue) if enqueue.many else None
         return self._executor.runs(count) if attempts is None else attempts
 
-    def _runs_to_fill(self, enqueue: Enqueue) -> int | None:
+    def _runs_to_fill(self, enqueue: Enqueue, rows: int | None = None) -> int | None:
         """The runs that fill the enqueue's queue, and one more for each waiting thread."""
         queue = enqueue.queues[0]
-        taken, rows = self._taken(queue), self._rows_per_enqueue(enqueue)
+        taken, rows = self._taken(queue), rows or self._rows_per_enqueue(enqueue)
         if taken is None or not rows or enqueue.selects:
             return None
         branches = len(self._planner.enqueues[queue])
@@ -93,13 +95,48 @@ class EpochCounters:
         if output := self._outputs.get(queue):
             return output.received - output.buffer.rows
         total = 0
+        readers: dict[tf.Operation, list[int | None]] = {}
         for enqueue in self._enqueues:
             for op in {*enqueue.sources} & consumers.consumers_of(queue):
                 if ops.kind(op) in ops.READS and not consumers.reads_names(op.inputs[0].op):
-                    total += self._executor.recent_inputs(op)[0]
+                    records = self._records_to_fill(enqueue, op)
+                    readers.setdefault(op.inputs[0].op, []).append(records)
                 elif (runs := self._runs_to_fill(enqueue)) is None:
                     return None
                 else:
                     amount = consumers.dequeue_size(op)
                     total += runs * (amount.size if amount else 1)
-        return total
+        return total + sum(self._files_opened(*item) for item in readers.items())
+
+    def _records_to_fill(self, enqueue: Enqueue, read: tf.Operation) -> int | None:
+        """How many records the enqueue would have got from its read op."""
+        size = consumers.constant_size(read)
+        if size and enqueue.many:  # Chunks vary in length. Each record is taken to make one row.
+            return self._runs_to_fill(enqueue, rows=1)
+        runs = self._runs_to_fill(enqueue)
+        return runs and runs * (size or 1)
+
+    def _files_opened(self, reader: tf.Operation, shares: list[int | None]) -> int:
+        """How many files TF1 would have opened for these records, or failing that, the dataset."""
+        # Only one of the reader's ops has a stage in the dataset.
+        files, records, starts = max(map(self._executor.file_starts, ops.users(reader)))
+        if None in shares or not any(starts):
+            return files
+        return _files_for(sum(filter(None, shares)), files, records, starts)
+
+
+def _files_for(wanted: int, files: int, records: int, starts: list[int]) -> int:
+    """How many files hold the first `wanted` records. Unknown files count as average ones.
+
+    Args:
+        wanted: A number of records.
+        files: How many files the dataset has opened, which may be more or fewer.
+        records: How many records it has read.
+        starts: How many it had read when it opened each of its latest files.
+    """
+    forgotten = files - len(starts)
+    if wanted <= starts[0]:
+        return math.ceil(forgotten * wanted / starts[0])
+    average = starts[-1] / (files - 1)
+    unread = max(wanted - max(records, starts[-1] + average), 0)
+    return forgotten + bisect.bisect_left(starts, wanted) + math.ceil(unread / average)

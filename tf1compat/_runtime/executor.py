@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler.backends.guards import Variable
-from tf1compat._compiler.backends.program import RECENT_INPUTS, IteratorOps, Program
+from tf1compat._compiler.backends.program import RECENT_INPUTS, RECENT_STARTS, IteratorOps, Program
 from tf1compat._graph import ops
 from tf1compat._tf import session_config, sessions
 from tf1compat._tf.protocols import Session, SessionRef
@@ -186,6 +186,15 @@ class Executor:
         count, latest = self._run([part.value for part in self.program.recent_inputs[origin]])
         slots = range(int(count) - 1, max(int(count) - RECENT_INPUTS, 0) - 1, -1)
         return int(count), [latest[slot % RECENT_INPUTS] for slot in slots]
+
+    def file_starts(self, read: tf.Operation) -> tuple[int, int, list[int]]:
+        """A reader's counts of files and records, and the records before each recent file."""
+        if self._feeds is None or read not in self.program.file_starts:
+            return 0, 0, []
+        files = self.recent_inputs(read)[0]
+        records, starts = self._run([part.value for part in self.program.file_starts[read]])
+        slots = np.arange(max(files - RECENT_STARTS, 0), files) % RECENT_STARTS
+        return files, int(records), starts[slots].astype(int).tolist()
 
     def stop(self) -> None:
         """Ends the input at every stage that may take long, so that every pull returns soon."""

@@ -15,9 +15,8 @@ from tf1compat._compiler.records import FEW_BYTES, Block
 
 # The keys if they are wanted, and the records.
 Columns = list[list[bytes]]
-
-# A block below this and `FEW_BYTES` costs less to read than to hand over, so more files join it.
-_FEW_RECORDS = 256
+# The name of each file, and how many records of the block come before it was opened.
+Opened = list[tuple[bytes, int]]
 
 
 class Step(enum.IntEnum):
@@ -52,7 +51,7 @@ class OpenFiles:
         self._stage, self._unit = stage, stage.up_to or 1
         self._readers = [_Reader() for _ in range(stage.readers)]
         self._names: collections.deque[bytes] = collections.deque()
-        self._opened: list[bytes] = []
+        self._opened: Opened = []
         self._has_all_names = self._is_pausing = False
         self.names_wanted = 1
         self.fault: tuple[tf.errors.OpError, bytes, int] | None = None
@@ -70,7 +69,7 @@ class OpenFiles:
         needs_names = self._idle() and not (self._names or self._has_all_names)
         return Step.TAKE_NAMES if needs_names else Step.GO_ON
 
-    def take(self, names: Iterable[bytes]) -> tuple[list[bytes], list[int], Columns]:
+    def take(self, names: Iterable[bytes]) -> tuple[Opened, list[int], Columns]:
         """Reads the next block, which may be empty.
 
         Args:
@@ -86,20 +85,20 @@ class OpenFiles:
         self._names.extend(names)
         self._has_all_names |= bool(self._idle() and not self._names)
         lengths, size, is_small = [], 0, True
-        while self._open_more():
+        while self._open_more(len(block[0])):
             part = self._in_turn()
             for column, more in zip(block, part, strict=True):
                 column += more
             if self._stage.up_to:
                 whole, rest = divmod(len(part[0]), self._unit)
                 lengths += [self._unit] * whole + [rest] * bool(rest)
-            is_small = len(block[0]) < _FEW_RECORDS
+            is_small = len(block[0]) < self._stage.records_ahead
             is_small = is_small and (size := size + sum(map(len, part[-1]))) < FEW_BYTES
             # The end of a file is looked for as late as possible, since the file may grow.
             if not (is_small and self._names):
                 break
             self._read_on()
-        wanted = self.names_wanted * 2 if is_small else self.names_wanted // 2
+        wanted = self.names_wanted * 2 if is_small else len(self._opened)
         self.names_wanted = min(max(wanted, 1), self._stage.names_at_once)
         # A thread that reads ahead gets an empty block where the end of a file may be next, so that
         # the end is still looked for only when the rows are needed.
@@ -116,12 +115,12 @@ class OpenFiles:
             if not self.fault:
                 self._fill(reader)
 
-    def _open_more(self) -> bool:
+    def _open_more(self, position: int) -> bool:
         """Gives a file to each reader that needs one. Returns whether all have records now."""
         while not self.fault and (idle := self._idle()):
             if self._names:
                 idle.name, idle.records_read = self._names.popleft(), 0
-                self._opened.append(idle.name)
+                self._opened.append((idle.name, position))
                 blocks = records.read_blocks(self._stage.reader, idle.name)
                 idle.blocks = _in_units(blocks, self._unit) if self._unit > 1 else blocks
                 self._fill(idle)

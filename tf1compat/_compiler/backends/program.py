@@ -20,6 +20,7 @@ from tf1compat._compiler.backends.guards import (
     watch_for_errors,
 )
 from tf1compat._compiler.backends.lowering import Dataset, Lowering
+from tf1compat._compiler.backends.reading import Progress
 from tf1compat._compiler.plan import Plan
 from tf1compat._config import cores
 from tf1compat._graph import ops
@@ -29,6 +30,7 @@ from tf1compat.data._producers import FOREVER
 
 _SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
 RECENT_INPUTS = 128
+RECENT_STARTS = 4096
 _DRAWS_AT_ONCE = 1024
 _SUMS = ("BatchMatMul", "Conv", "Einsum", "Euclidean", "L2Loss", "MatMul", "Mean", "Prod", "Sum")
 
@@ -105,6 +107,7 @@ class Program(Lowering):
         constants: Placeholders for the script's large fixed values, by the names of those.
         counts: The state of each `Count` stage, by its origin.
         recent_inputs: For a stage that opens files, its count of inputs and the latest of them.
+        file_starts: For a reader, its count of records, and that count at each of its latest files.
         stop: Ends all datasets soon.
         join_switches: End the joins of each plan.
         file_switches: End the readers of each queue of file names.
@@ -130,6 +133,7 @@ class Program(Lowering):
         self.constants: dict[str, tf.Tensor] = {}
         self.counts: dict[tf.Operation, CountState] = {}
         self.recent_inputs: dict[tf.Operation, tuple[Variable, Variable]] = {}
+        self.file_starts: dict[tf.Operation, tuple[Variable, Variable]] = {}
         self.file_switches: dict[tf.Operation, Switch] = {}
         self.shared_failures: list[tf.Tensor] = []
         self._joins: dict[tf.Operation, Switch] = {}
@@ -232,14 +236,25 @@ class Program(Lowering):
             self.file_switches[queue] = Switch(self.variables)
         return self.file_switches[queue].after(names, self.stop)
 
-    def file_recorder(self, stage: plan.Read) -> Callable[[tf.Tensor], object]:
+    def file_recorder(self, stage: plan.Read) -> Callable[[Progress], object]:
         count, latest = self._recent(stage, tf.string)
+        if stage.origin not in self.file_starts:
+            new = self.variables.new
+            # A variable of int64 would be a counter, which is a scalar.
+            self.file_starts[stage.origin] = new(), new(tf.zeros([RECENT_STARTS], tf.float64))
+        records, starts = self.file_starts[stage.origin]
 
-        def note(names: tf.Tensor) -> None:
-            size = tf.size(names, tf.int64)
-            slots = (count.read() + tf.range(size)) % RECENT_INPUTS
-            tf.raw_ops.ResourceScatterUpdate(resource=latest.handle, indices=slots, updates=names)
-            count.assign_add(size)
+        def note(block: Progress) -> None:
+            size = tf.size(block.names, tf.int64)
+            numbers = count.read() + tf.range(size)
+            positions = tf.cast(records.read() + block.starts, tf.float64)
+            stores = [
+                _store(latest, numbers % RECENT_INPUTS, block.names),
+                _store(starts, numbers % RECENT_STARTS, positions),
+            ]
+            with tf.control_dependencies(stores):
+                count.assign_add(size)
+                records.assign_add(block.records)
 
         return note
 
@@ -262,11 +277,14 @@ class Program(Lowering):
             return scalars
 
         def note(element: tf.Tensor) -> Any:
-            slot = count.count_up_to(FOREVER) % RECENT_INPUTS
-            tf.raw_ops.ResourceScatterUpdate(resource=latest.handle, indices=slot, updates=element)
+            _store(latest, count.count_up_to(FOREVER) % RECENT_INPUTS, element)
             return (element,) if isinstance(scalars.element_spec, tuple) else element
 
         return datasets.map_dataset(scalars, note)
+
+
+def _store(vector: Variable, slots: tf.Tensor, values: tf.Tensor) -> tf.Operation:
+    return tf.raw_ops.ResourceScatterUpdate(resource=vector.handle, indices=slots, updates=values)
 
 
 def _fills_the_cores(maps: list[plan.Map], pool: int) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import tensorflow.compat.v2 as tf
@@ -30,6 +30,20 @@ _RAISED_BY_AN_OP = (
     tf.errors.FailedPreconditionError,
     tf.errors.DataLossError,
 )
+
+
+class Progress(NamedTuple):
+    """What a reader in a Session has done for one block.
+
+    Attributes:
+        names: The files that it has opened.
+        starts: For each of them, how many records of the block came before it was opened.
+        records: How many records the block has.
+    """
+
+    names: tf.Tensor
+    starts: tf.Tensor
+    records: tf.Tensor
 
 
 def read_with_ops(stage: plan.Read, names: Dataset) -> Dataset:
@@ -67,12 +81,12 @@ def _reader_for_ops(stage: plan.Read) -> Reader:
 
 
 def read_in_session(
-    stage: plan.Read, names: Dataset, note_opened: Callable[[tf.Tensor], object]
+    stage: plan.Read, names: Dataset, note: Callable[[Progress], object]
 ) -> Dataset:
     """A dataset that gives the records before a fault, raises its error once, and then ends.
 
     An error from `names` passes through, and ends nothing. Python holds the open files, and is
-    called twice for a block of records. `note_opened` builds ops for a vector of opened files.
+    called twice for a block of records. `note` builds the ops that keep track of each block.
     """
     by_ticket: dict[int, OpenFiles] = {}
 
@@ -89,7 +103,7 @@ def read_in_session(
 
             return tf.numpy_function(run, [ticket, *inputs], dtypes)
 
-        return _blocks(stage, names, call, note_opened)
+        return _blocks(stage, names, call, note)
 
     own_ticket = datasets.map_dataset(Dataset.range(1), begin)
     blocks = own_ticket.flat_map(as_written(blocks_of))
@@ -100,7 +114,7 @@ def _blocks(
     stage: plan.Read,
     names: Dataset,
     call: Callable[..., Any],
-    note_opened: Callable[[tf.Tensor], object],
+    note: Callable[[Progress], object],
 ) -> Dataset:
     """Elements of (chunk lengths, block). `call` runs a function on the iterator's `OpenFiles`."""
 
@@ -115,13 +129,16 @@ def _blocks(
     def read(files: OpenFiles, names: np.ndarray) -> list[np.ndarray]:
         opened, lengths, block = files.take(names)
         # `rebatch` needs a length even for an empty block.
-        return [np.array(lengths or [1], np.int64), *map(records.as_vector, (opened, *block))]
+        numbers = lengths or [1], [start for _, start in opened]
+        strings = [name for name, _ in opened], *block
+        return [*(np.array(part, np.int64) for part in numbers), *map(records.as_vector, strings)]
 
     def take(names: tf.Tensor) -> Any:
-        lengths, opened, *block = call(read, [tf.int64] + [tf.string] * (2 + stage.keys), names)
-        for vector in (lengths, opened, *block):
+        vectors = call(read, [tf.int64] * 2 + [tf.string] * (2 + stage.keys), names)
+        for vector in vectors:
             vector.set_shape([None])
-        note_opened(opened)
+        lengths, starts, opened, *block = vectors
+        note(Progress(opened, starts, tf.size(block[0], tf.int64)))
         return lengths, tuple(block) if stage.keys else block[0]
 
     if stage.names_at_once > 1:
