@@ -26,9 +26,15 @@ def may_fail(root: Plan) -> bool:
     )
 
 
+def survives_errors(root: Plan) -> bool:
+    """Whether an error may end just one of a runner's threads, while the others go on."""
+    maps = (stage for stage in plan.walk(root) if isinstance(stage, plan.Map))
+    return any(m.is_survivable and m.function.may_fail for m in maps)
+
+
 def has_rows_after_error(root: Plan) -> bool:
-    """Whether an error may overtake earlier rows, which wait in a chunk or a pool meanwhile."""
-    return any(
+    """Whether rows may follow an error: later ones, or those that it overtook in some buffer."""
+    return survives_errors(root) or any(
         may_fail(stage.input)
         for stage in plan.walk(root)
         if isinstance(stage, plan.Shuffle | plan.ShuffleChunks | plan.Bucket)

@@ -118,6 +118,9 @@ class Map(Unary):
         capacity: The capacity of the queue that it fills, which is how far TF1 worked ahead.
         vectorized: Whether each element is a chunk of the script's rows.
         retries_rows: Whether a chunk that fails is processed again, one row at a time.
+        is_survivable: Whether its runner has other threads, which go on after an error because
+            there is no Coordinator to stop them.
+        spare_threads: How many of those run this same stage, which survives as many errors.
     """
 
     function: Function
@@ -125,6 +128,8 @@ class Map(Unary):
     capacity: int = 1
     vectorized: bool = False
     retries_rows: bool = False
+    is_survivable: bool = False
+    spare_threads: int = 0
 
     @property
     def specs(self) -> Specs:

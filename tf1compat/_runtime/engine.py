@@ -42,7 +42,10 @@ def session_obstacle(session: Session) -> tuple[str, str] | None:
 
 
 def choose_engine(
-    network: Network, session: Session, use_of: Callable[[tf.Operation], Use | None]
+    network: Network,
+    session: Session,
+    use_of: Callable[[tf.Operation], Use | None],
+    has_coordinator: bool,
 ) -> CompiledNetwork | None:
     """Compiles a network, or reports why it stays on stock runners.
 
@@ -50,6 +53,7 @@ def choose_engine(
         network: Runners of which none has started in this Session.
         session: The Session.
         use_of: Tells how the Session has used a queue already, if at all.
+        has_coordinator: Whether the first runner is being started with a Coordinator.
 
     Returns:
         The compiled network, or None for stock runners.
@@ -64,7 +68,7 @@ def choose_engine(
             if obstacle := session_obstacle(session):
                 raise Unsupported(*obstacle, first)
             _check_unused(network, use_of)
-            return _compile(network, session)
+            return _compile(network, session, has_coordinator)
         except Unsupported as error:
             reason = error.reason
         except Exception as error:
@@ -90,11 +94,12 @@ def report_compiled(queue: tf.Operation, compilation: Compilation) -> report.Ent
     return report.record(entry)
 
 
-def _compile(network: Network, session: Session) -> CompiledNetwork:
+def _compile(network: Network, session: Session, has_coordinator: bool) -> CompiledNetwork:
     config = sessions.session_config(session)
     session_config.prepare_tracing(config)
     has_accelerator = any(device.device_type != "CPU" for device in session.list_devices())
-    target = Target(has_accelerator, max(config.inter_op_parallelism_threads, 0) or None)
+    most_threads = max(config.inter_op_parallelism_threads, 0) or None
+    target = Target(has_accelerator, most_threads, has_coordinator)
     return GraphState.of(session.graph).compile(network, target)
 
 

@@ -97,7 +97,9 @@ class GraphState:
         used_keys = sum(len(op.outputs[0].consumers()) for op in users if ops.kind(op) in ops.READS)
         key = network.runners, frozenset(users), used_keys, _config.current(), target
         if key not in self._compiled:
-            planner = Planner(network, all_runners=self.runners)
+            planner = Planner(
+                network, all_runners=self.runners, has_coordinator=target.has_coordinator
+            )
             main = driver.compile(planner, SessionBackend(network, target))
             self._compiled[key] = CompiledNetwork(network, planner, target, main)
         return self._compiled[key]

@@ -25,6 +25,7 @@ from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.shuffle_buffer import ShuffleBuffer
 from tf1compat._runtime.source import Source
 from tf1compat._runtime.state import FILLING_STATES, Event, State
+from tf1compat._runtime.thread_errors import ThreadErrors
 from tf1compat._tf.protocols import SessionRef
 
 # How long an output queue that has ended waits for another to report their common error.
@@ -65,6 +66,7 @@ class Pipeline:
         self.fallback = Fallback(session, compiled, self.entries)
         self.epochs = EpochCounters(compiled.planner, self.executor, self.outputs)
         self._sources: dict[Queue, Source] = {}
+        self._errors: dict[Executor, ThreadErrors] = {}
         self._side_queues: dict[tuple[tf.Operation, bool], Queue] = {}
         self._started: set[RunnerInfo] = set()
         self._fillers: dict[tf.Operation, threading.Thread] = {}
@@ -77,7 +79,8 @@ class Pipeline:
 
     def _serve(self, queue: Queue, executor: Executor, delivery: Delivery) -> None:
         op = queue.op
-        self._sources[queue] = Source(executor, op, delivery.plan)
+        errors = self._errors.setdefault(executor, ThreadErrors(self._compiled.planner, executor))
+        self._sources[queue] = Source(executor, op, delivery.plan, errors)
         if delivery.shuffles_in_buffer:
             sizes = capacity_of(op), op.get_attr("min_after_dequeue")
             is_seeded = bool(op.get_attr("seed") or op.get_attr("seed2"))

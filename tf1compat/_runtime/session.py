@@ -73,16 +73,16 @@ class SessionState:
         with self._lock:
             for member in self.graph_state.runners if _config.current().explain else [runner]:
                 if member not in self._networks:
-                    self._decide(member)
+                    self._decide(member, coordinator is not None)
             self._coordinators[runner] = coordinator
         if _config.current().explain:
             raise StopScript
         return self.pipeline_of(runner)
 
-    def _decide(self, runner: RunnerInfo) -> None:
+    def _decide(self, runner: RunnerInfo, has_coordinator: bool) -> None:
         undecided = [other for other in self.graph_state.runners if other not in self._networks]
         network = Network.around(runner.fills, undecided)
-        compiled = choose_engine(network, self.session(), self._use_of)
+        compiled = choose_engine(network, self.session(), self._use_of, has_coordinator)
         self._networks |= dict.fromkeys(network.runners, network)
         queues = {op: self.queue(op) for op in network.feeders}
         if compiled:

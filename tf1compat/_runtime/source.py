@@ -2,6 +2,8 @@
 
 A stage that fails passes its error on at once and then ends (`backends.guards`). Later stages may
 still hold good rows, in a half-filled batch or a shuffle pool, so pulling goes on to the end.
+
+Without a Coordinator, a stage may survive errors. Only its end then shows whether one was fatal.
 """
 
 from __future__ import annotations
@@ -15,6 +17,7 @@ from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.log import logger
 from tf1compat._runtime.buffer import Chunk
 from tf1compat._runtime.executor import Executor, call_within
+from tf1compat._runtime.thread_errors import ThreadErrors
 
 # How long a pull may take after an error. Another thread's py_func may never return.
 _DRAIN_SECONDS = 3.0
@@ -31,16 +34,20 @@ class Source:
         executor: Runs the dataset.
         queue: The queue op.
         rows: The dataset's plan before any pass.
+        thread_errors: The errors of all the executor's datasets.
 
     Attributes:
         has_ended: Whether the dataset has no more rows.
-        error: The first error, as TensorFlow raised it.
+        error: The error that ends the input, as TensorFlow raised it.
     """
 
-    def __init__(self, executor: Executor, queue: tf.Operation, rows: Plan) -> None:
+    def __init__(
+        self, executor: Executor, queue: tf.Operation, rows: Plan, thread_errors: ThreadErrors
+    ) -> None:
         self.executor, self._queue, self.rows = executor, queue, rows
         self._next: Callable[[], Chunk] | None = None
-        self._errors = 0
+        self._errors, self._thread_errors = 0, thread_errors
+        self._survives_errors = analysis.survives_errors(rows)
         self._may_block = analysis.may_block(rows)
         pools = [stage.capacity for stage in plan.walk(rows) if isinstance(stage, plan.Shuffle)]
         self._rows_left = _MOST_HELD_ROWS + sum(pools)
@@ -54,7 +61,11 @@ class Source:
             return self._drain(self._next) if self.error else self._next()
         except tf.errors.OutOfRangeError:
             self._next = None
+            if self._survives_errors:
+                self.error = self.error or self._thread_errors.fatal_error(self.rows)
             self.has_ended = bool(self.error) or not self.executor.has_more_epochs()
+            if not self.has_ended:
+                self._thread_errors.clear()  # The restart resets the dataset's own counts.
         except (tf.errors.CancelledError, TimeoutError):
             self.has_ended = True
         except tf.errors.OpError as error:
@@ -71,7 +82,10 @@ class Source:
         self._errors += 1
         cannot_go_on = self._next is None or self.executor.program.uses_service
         self.has_ended = cannot_go_on or self._errors > _MOST_ERRORS
-        if self.error is None:
+        self._thread_errors.add(error)
+        if self._survives_errors and not self.has_ended:
+            self._thread_errors.warn(error, self._queue)
+        elif self.error is None:
             logger.debug("'%s' failed; delivering the rows before that", self._queue.name)
             self.error = error
             self.executor.end_joins(self._queue)

@@ -97,23 +97,27 @@ class Switch:
 
     def before(self, elements: Dataset) -> Dataset:
         """Like `after`, but it asks for no further element once the switch is set."""
-        turns = self.after(Dataset.from_tensors(tf.constant(0, tf.int64)).repeat())
-        return Dataset.choose_from_datasets([elements], turns)
+        return _asking_first(elements, self.after)
 
 
 class SessionGuard(Guard):
-    """Ends a map at the stop, and right after its first error.
+    """Ends a map at the stop, and right after the first error beyond the `spare` it survives.
 
-    An element that fails stays counted as being in progress, so a map with one thread takes no
-    other. A parallel map has begun later elements by then; their numbers show the gap.
+    An element that fails stays counted as being in progress, so a map with one thread runs out of
+    room. A parallel map has begun later elements by then; their numbers show the gap.
+
+    Attributes:
+        in_progress: How many elements have been begun and not finished, if the map may fail.
     """
 
-    def __init__(self, variables: Variables, stop: Switch, may_fail: bool, threads: int) -> None:
-        self._stop, self._may_fail = stop, may_fail
-        self._most_in_progress = 1 if threads == 1 else 2 * threads + 2
+    def __init__(
+        self, variables: Variables, stop: Switch, may_fail: bool, threads: int, spare: int
+    ) -> None:
+        self._stop, self._may_fail, self._spare = stop, may_fail, spare
+        self._most_in_progress = spare + (1 if threads == 1 else 2 * threads + 2)
         if may_fail:
             counters = (variables.new(restarts=True) for _ in range(3))
-            self._in_progress, self._begun, self._finished = counters
+            self.in_progress, self._begun, self._finished = counters
 
     def map(
         self, elements: Dataset, function: Callable[..., Any], threads: int, inline: bool
@@ -129,7 +133,9 @@ class SessionGuard(Guard):
             return self._begun.count_up_to(_MOST_ELEMENTS), *element
 
         def check(position: tf.Tensor, *result: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            self._finished.assign_add((position - self._finished.read()) * _MOST_ELEMENTS)
+            failures = position - self._finished.read()
+            too_many = tf.maximum(failures - self._spare, 0) if self._spare else failures
+            self._finished.assign_add(too_many * _MOST_ELEMENTS)
             self._finished.count_up_to(_MOST_ELEMENTS)
             self._finish()
             return result
@@ -147,10 +153,19 @@ class SessionGuard(Guard):
 
     def _begin(self, *_: tf.Tensor) -> None:
         self._stop.check()
-        self._in_progress.count_up_to(self._most_in_progress)
+        self.in_progress.count_up_to(self._most_in_progress)
 
     def _finish(self, *_: tf.Tensor) -> None:
-        self._in_progress.assign_add(-1)
+        self.in_progress.assign_add(-1)
+
+
+class CompetingGuard(SessionGuard):
+    """For a map with one thread and a shared input. Once ended, it takes no further row."""
+
+    def map(
+        self, elements: Dataset, function: Callable[..., Any], threads: int, inline: bool
+    ) -> Dataset:
+        return super().map(_asking_first(elements, self.until_failure), function, threads, inline)
 
 
 class AdaptiveChunkSize:
@@ -190,6 +205,12 @@ def watch_for_errors(elements: Dataset, variables: Variables) -> tuple[Dataset, 
     answers = _tapped(elements, lambda *_: unanswered.assign_add(-1))
     # The request that meets the end has no answer either.
     return map_dataset(Dataset.zip((requests, answers)), lambda _, e: e), unanswered.value > 1
+
+
+def _asking_first(elements: Dataset, limit: Callable[[Dataset], Dataset]) -> Dataset:
+    """The elements until `limit` would end them, which is found out before each is taken."""
+    turns = limit(Dataset.from_tensors(tf.constant(0, tf.int64)).repeat())
+    return Dataset.choose_from_datasets([elements], turns)
 
 
 def _tapped(elements: Dataset, effect: Callable[..., object]) -> Dataset:

@@ -58,7 +58,7 @@ class Lowering:
         """How many epochs earlier iterators of this run have given."""
         return 0
 
-    def guard(self, may_fail: bool, threads: int) -> Guard:
+    def guard(self, stage: plan.Map, may_fail: bool, threads: int) -> Guard:
         """What builds the map of one stage."""
         return Guard()
 
@@ -124,10 +124,10 @@ class Lowering:
         # An inline function's errors name no op, which only running it again can make up for.
         inline = stage.function.is_flat and analysis.replayable_maps(stage) is not None
         if stage.retries_rows:
-            guard = self.guard(may_fail=True, threads=1)
+            guard = self.guard(stage, may_fail=True, threads=1)
             mapped = map_or_retry(elements, apply, stage.specs, stage.threads, inline, guard)
         else:
-            guard = self.guard(stage.function.may_fail, stage.threads)
+            guard = self.guard(stage, stage.function.may_fail, stage.threads)
             mapped = guard.map(elements, apply, stage.threads, inline)
         if size and stage.vectorized:
             mapped = size.results_measured(mapped)

@@ -9,10 +9,11 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan
+from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.backends.chunking import ChunkSize, Guard
 from tf1compat._compiler.backends.guards import (
     AdaptiveChunkSize,
+    CompetingGuard,
     SessionGuard,
     Switch,
     Variable,
@@ -112,6 +113,7 @@ class Program(Lowering):
         join_switches: End the joins of each plan.
         file_switches: End the readers of each queue of file names.
         shared_failures: For each shared stream, whether it has passed an error on.
+        unfinished: For each map that may fail, its origin and how many rows it has left unfinished.
     """
 
     runs_in_session = True
@@ -136,6 +138,7 @@ class Program(Lowering):
         self.file_starts: dict[tf.Operation, tuple[Variable, Variable]] = {}
         self.file_switches: dict[tf.Operation, Switch] = {}
         self.shared_failures: list[tf.Tensor] = []
+        self.unfinished: list[tuple[tf.Operation, tf.Tensor]] = []
         self._joins: dict[tf.Operation, Switch] = {}
         self._chunk_sizes: dict[Plan, ChunkSize] = {}
         maps = [stage for stage in stages if isinstance(stage, plan.Map)]
@@ -207,14 +210,19 @@ class Program(Lowering):
     def share(self, stage: plan.Shared) -> Any:
         if stage.origin not in self.shared:
             rows = self.lower(stage.input)
-            if self._has_several_plans:
+            if self._has_several_plans and not analysis.survives_errors(stage):
                 rows, has_failed = watch_for_errors(rows, self.variables)
                 self.shared_failures.append(has_failed)
             self.shared[stage.origin] = self._iterator_ops(stage.input, rows)
         return self.shared[stage.origin].iterator
 
-    def guard(self, may_fail: bool, threads: int) -> Guard:
-        return SessionGuard(self.variables, self.stop, may_fail, threads)
+    def guard(self, stage: plan.Map, may_fail: bool, threads: int) -> Guard:
+        competes = stage.is_survivable and threads == 1 and analysis.has_shared(stage)
+        kind = CompetingGuard if competes else SessionGuard
+        guard = kind(self.variables, self.stop, may_fail, threads, stage.spare_threads)
+        if may_fail:
+            self.unfinished.append((stage.origin, guard.in_progress.value))
+        return guard
 
     def chunk_size(self, stage: plan.Chunks) -> ChunkSize | None:
         if stage.least and stage.least < stage.size and stage not in self._chunk_sizes:

@@ -27,10 +27,12 @@ class Target:
     Attributes:
         has_accelerator: Whether it has a device other than CPUs.
         most_threads: Its `inter_op_parallelism_threads`, if that sets a limit.
+        has_coordinator: Whether its runners are started with a Coordinator.
     """
 
     has_accelerator: bool = False
     most_threads: int | None = None
+    has_coordinator: bool = True
 
 
 @dataclasses.dataclass(frozen=True)

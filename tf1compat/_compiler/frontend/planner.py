@@ -37,6 +37,7 @@ class Planner:
         final: The tensors that an input function returned, as an enqueue that has no queue. With
             it, the plans are for use outside a Session, and `rows_of(final)` is the whole pipeline.
         all_runners: All the runners of the graph, if it has other networks.
+        has_coordinator: Whether the first error of any thread stops all the others.
 
     Attributes:
         enqueues: For each queue, the enqueues that fill it.
@@ -48,18 +49,25 @@ class Planner:
     """
 
     def __init__(
-        self, network: Network, final: Enqueue | None = None, all_runners: Sequence[RunnerInfo] = ()
+        self,
+        network: Network,
+        final: Enqueue | None = None,
+        all_runners: Sequence[RunnerInfo] = (),
+        has_coordinator: bool = True,
     ) -> None:
         self._eager = final is not None
         self._readers: dict[tf.Operation, int] = {}
         self.enqueues: dict[tf.Operation, tuple[Enqueue, ...]] = {}
         self._rows: dict[tf.Operation, Plan] = {}
+        self._survivable: set[tf.Operation] = set()
         self._reseeder = Reseeder(all_runners or network.runners)
         self.runner_sources: set[tf.Operation] = set()
         sources = list(final.sources) if final else []
         for runner, enqueues in network.read().items():
             merged, readers = merge_branches(enqueues)
             self._readers |= readers
+            if not has_coordinator and sum(enqueue.threads for enqueue in merged) > 1:
+                self._survivable.update(enqueue.op for enqueue in merged)
             self.enqueues |= dict.fromkeys(runner.fills, merged)
             self.runner_sources.update(source for enqueue in enqueues for source in enqueue.sources)
             sources += [source for enqueue in merged for source in enqueue.sources]
@@ -137,7 +145,10 @@ class Planner:
         if function.is_identity:
             return stream
         capacity = ops.capacity_of(enqueue.queues[0]) if enqueue.queues else 1
-        return plan.Map(enqueue.op, stream, simplify(function), enqueue.threads, capacity)
+        stage = plan.Map(enqueue.op, stream, simplify(function), enqueue.threads, capacity)
+        if enqueue.op in self._survivable:
+            return dataclasses.replace(stage, is_survivable=True, spare_threads=enqueue.threads - 1)
+        return stage
 
     def _source(self, source: tf.Operation) -> Plan:
         resource = source.inputs[0].op

@@ -40,6 +40,9 @@ def _visit(stage: Plan, in_order: bool) -> Plan:
     A zip, a join or a second consumer cannot wait for such rows after the error.
     """
     if isinstance(stage, plan.Batch) and isinstance(stage.input, plan.Map) and stage.size > 1:
+        if stage.least is None and stage.input.spare_threads and stage.input.function.may_fail:
+            # The script's batch is filled up after a bad row, so it cannot serve as the chunk.
+            return _visit_inputs(stage, in_order)
         faster = _vectorize(stage.input, stage, in_order)
         return faster or plan.map_children(stage, lambda rows: _visit_inputs(rows, in_order))
     if isinstance(stage, plan.Map) and (faster := _vectorize(stage, None, in_order)):
@@ -76,7 +79,10 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Pla
     if in_order and not is_own_batch and analysis.may_fail(rows):
         return None
     # A stored SparseTensor takes the width of its chunk, which therefore has to be the batch.
-    is_fixed = bool(tail.kinds & ops.SPARSE_MAPS) or (
+    stores_sparse = bool(tail.kinds & ops.SPARSE_MAPS)
+    if stores_sparse and stage.spare_threads and tail.may_fail:
+        return None  # After a lost row, chunks and batches would no longer line up.
+    is_fixed = stores_sparse or (
         shapes.static_bytes(rows) and all(spec.dtype != tf.string for spec in tail.specs)
     )
     least = None if is_own_batch else size if is_fixed else 1
