@@ -26,6 +26,7 @@ setup(
         "tensorflow-estimator==2.15.0",
         "absl-py",
         "fissix>=24.4",
+        "google-crc32c>=1.5",
         "libcst>=1.1",
         "numpy",
         "packaging",

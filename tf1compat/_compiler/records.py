@@ -19,6 +19,7 @@ import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat import data
+from tf1compat._compiler import tfrecords
 from tf1compat._tf import datasets
 from tf1compat.data._files import BLOCK_BYTES
 from tf1compat.data._readers import TFRECORD_FRAMING_BYTES, Reader
@@ -110,7 +111,7 @@ class _LocalFile(io.FileIO):
 
     def __init__(self, name: bytes, size: int) -> None:
         super().__init__(name)
-        self.unread = size
+        self.size = self.unread = size
 
     def read(self, size: Any = -1) -> bytes:
         # Reserving a whole block would take longer than reading a small file.
@@ -119,6 +120,12 @@ class _LocalFile(io.FileIO):
         block = super().read(size)
         self.unread -= len(block)
         return block
+
+    def read_at(self, offset: int, least: int) -> bytes:
+        """A block from this offset on. It has at least so many bytes, if the file has them."""
+        self.seek(offset)
+        expected = min(max(self.size - offset, 0) + _SMALLEST_READ, BLOCK_BYTES)
+        return super().read(max(expected if offset <= self.size else BLOCK_BYTES, least))
 
 
 def _local_status(name: bytes) -> os.stat_result | None:
@@ -143,29 +150,35 @@ def _open(name: bytes) -> BinaryIO:
 
 def _tfrecords(name: bytes, reader: data.TFRecordReader) -> Iterator[Block]:
     compression = tf.io.TFRecordOptions.get_compression_type_string(reader.options)
-    status, offset = _local_status(name), 0
-    file = datasets.tfrecord_iterator(name, compression)
+    with _open(name) as file:
+        if isinstance(file, _LocalFile) and not compression:
+            yield from _plain_tfrecords(file)
+            return
+    records, offset = datasets.tfrecord_iterator(name, compression), 0
     while True:
-        values, size, error = _some_tfrecords(file)
+        values, size, error = _some_tfrecords(records)
         is_full = size >= BLOCK_BYTES or len(values) == _MOST_TFRECORDS
         if values:
             yield Block(_offsets(offset, values), values, is_full)
             offset += size + TFRECORD_FRAMING_BYTES * len(values)
-        if is_full:
-            continue
-        # The iterator's buffer remembers where the file ended when it was filled.
-        before, status = status, _local_status(name)
-        if not compression and _has_grown(before, status):
-            file.close()
-            file.reopen()
-        elif error:
+        if error:
             raise error
-        else:
+        if not is_full:
             return
 
 
-def _has_grown(before: os.stat_result | None, now: os.stat_result | None) -> bool:
-    return bool(before and now and os.path.samestat(before, now) and now.st_size > before.st_size)
+def _plain_tfrecords(file: _LocalFile) -> Iterator[Block]:
+    offset, needed = 0, tfrecords.HEADER_BYTES
+    while len(block := file.read_at(offset, needed)) >= needed:
+        values, used, needed, is_corrupt = tfrecords.cut(block, _MOST_TFRECORDS)
+        if values:
+            yield Block(_offsets(offset, values), values, offset + used < file.size)
+        offset += used
+        if is_corrupt:
+            raise tf.errors.DataLossError(None, None, f"corrupted record at {offset}")
+    # TensorFlow takes a part of a header for the end of the file.
+    if len(block) >= tfrecords.HEADER_BYTES:
+        raise tf.errors.DataLossError(None, None, f"truncated record at {offset}")
 
 
 def _some_tfrecords(file: Iterator[bytes]) -> tuple[list[bytes], int, Exception | None]:

@@ -10,6 +10,7 @@ from tf1compat import data
 from tf1compat._compiler.records import read_blocks
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
+from tf1compat.data._positions import is_format1
 from tf1compat.data._readers import Reader
 
 
@@ -48,4 +49,7 @@ def typical_record_bytes(reader: Reader, path: bytes | None) -> int | None:
             sample = next((block.values for block in blocks), [])
     except (tf.errors.OpError, UnicodeError):
         return None
+    if is_format1():  # Its plans depend on the very sample that the first release took.
+        is_text = isinstance(reader, data.TextLineReader)
+        sample = b"\n".join(sample)[: 2**16].splitlines() if is_text else sample[:8]
     return sum(map(len, sample)) // len(sample) if sample else None
