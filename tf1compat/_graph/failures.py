@@ -111,6 +111,9 @@ class _Proof:
             return all(tensor.shape.is_fully_defined() for tensor in (*op.inputs, *op.outputs))
         if op.type == "EnsureShape":
             return op.inputs[0].shape.is_subtype_of(tf.TensorShape(op.get_attr("shape")))
+        if op.type == "ConcatV2":
+            *parts, axis = op.inputs
+            return all(t.name in self._chunks for t in parts) and tf.get_static_value(axis) == 1
         if op.type == "Reshape":
             return self._reshapes(op)
         return self._is_row_count(op.outputs[0]) if op.type == "StridedSlice" else False

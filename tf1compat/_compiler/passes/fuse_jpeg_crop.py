@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+import io
 from typing import Any
 
 import tensorflow.compat.v2 as tf
+from PIL import Image
 
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
 from tf1compat._graph.function import MOST_OPS, Function
-from tf1compat._tf.datasets import functional_cond
 
 # Colour is interpolated from neighbouring pixels, so those at the edge of a window come out
 # differently. With this margin around the crop, its pixels are those of the whole picture.
@@ -74,26 +75,38 @@ def _fused(decode: tf.Operation, function: Function, depths: ops.Depths) -> dict
     (crop,), contents = crops, decode.inputs[0]
     options = {name: decode.get_attr(name) for name in _OPTIONS}
 
-    def header_only() -> tuple[tf.Tensor, tf.Tensor]:
-        height, width, components = tf.unstack(tf.image.extract_jpeg_shape(contents))
-        channels = options["channels"] or tf.minimum(components, 3)
-        return tf.stack([height, width, channels]), tf.zeros([0, 0, 0], tf.uint8)
-
-    def whole() -> tuple[tf.Tensor, tf.Tensor]:
-        pixels = tf.raw_ops.DecodeJpeg(contents=contents, **options)
-        return tf.shape(pixels), pixels
-
+    # Both decoders run, one of them on a single pixel. That costs less than a `cond`, which would
+    # keep the whole function from running inline. Every further op slows a small crop down.
     is_complete = _has_one_whole_scan(contents)
-    shape, decoded = functional_cond(is_complete, header_only, whole)
-    return {op.outputs[0].name: tf.cast(shape, op.outputs[0].dtype) for op in measures} | {
-        crop.outputs[0].name: _crop(crop, contents, options, is_complete, shape, decoded)
-    }
+    jpeg = tf.where(is_complete, contents, _one_pixel("JPEG"))
+    other = tf.where(is_complete, _one_pixel("PNG"), contents)
+    whole, header = (
+        tf.raw_ops.DecodeJpeg(contents=other, **options),
+        tf.image.extract_jpeg_shape(jpeg),
+    )
+    largest = [tf.int32.max, tf.int32.max, options["channels"] or 3]
+    shape = tf.maximum(tf.minimum(header, largest), tf.shape(whole))
+
+    begin, size = (tf.cast(tensor, tf.int32) for tensor in crop.inputs[1:])
+    choice = tf.cast(is_complete, tf.int32)
+    with tf.control_dependencies(crop.control_inputs):
+        window, origin = _decode_window(jpeg, header, begin * choice, size, options)
+    pixels = tf.ensure_shape(_pick(choice, [whole, window]), picture.shape)
+    with crop.graph.name_scope(crop.name + "/"):
+        cropped = tf.slice(pixels, begin - origin, size)
+    shapes = {op.outputs[0].name: tf.cast(shape, op.outputs[0].dtype) for op in measures}
+    return shapes | {crop.outputs[0].name: cropped}
+
+
+def _one_pixel(file_format: str) -> bytes:
+    Image.new("L", (1, 1)).save(encoded := io.BytesIO(), file_format)
+    return encoded.getvalue()
 
 
 def _has_one_whole_scan(contents: tf.Tensor) -> tf.Tensor:
     """Whether a window of the file is sure to have the pixels and the errors of a whole decode."""
     after_ff = tf.raw_ops.StringSplit(
-        input=_without_plain_data(contents)[None], delimiter=b"\xff"
+        input=tf.expand_dims(_without_plain_data(contents), 0), delimiter=b"\xff"
     ).values
     markers = tf.strings.reduce_join(tf.strings.substr(after_ff, 0, 1))
     # Regular expressions work on UTF-8 only.
@@ -103,35 +116,30 @@ def _has_one_whole_scan(contents: tf.Tensor) -> tf.Tensor:
 
 def _without_plain_data(contents: tf.Tensor) -> tf.Tensor:
     """The file's head and end if no marker lies between them, which is quick to see; else all."""
-    length, raw = tf.strings.length(contents), tf.io.decode_raw(contents, tf.uint8)
-    has_marker = tf.equal(raw[_HEAD_BYTES:-2], 0xFF) & tf.not_equal(raw[_HEAD_BYTES + 1 : -1], 0)
-    is_needed = (length < _HEAD_BYTES + 4) | tf.reduce_any(has_marker)
-    end = tf.strings.substr(contents, tf.nn.relu(length - 2), 2)
-    short = tf.strings.join([tf.strings.substr(contents, 0, _HEAD_BYTES + 1), "\0", end])
-    return tf.where(is_needed, contents, short)
+    raw = tf.io.decode_raw(contents, tf.uint8)
+    is_marker = tf.equal(raw[_HEAD_BYTES:-2], 0xFF) & tf.not_equal(raw[_HEAD_BYTES + 1 : -1], 0)
+    head = tf.strings.substr(contents, 0, _HEAD_BYTES + 1)
+    end = tf.strings.substr(contents, tf.nn.relu(tf.size(raw) - 2), 2)
+    return tf.where(tf.reduce_any(is_marker), contents, tf.strings.join([head, end], "\0"))
 
 
-def _crop(
-    crop: tf.Operation,
-    contents: tf.Tensor,
-    options: dict[str, Any],
-    is_complete: tf.Tensor,
-    shape: tf.Tensor,
-    decoded: tf.Tensor,
-) -> tf.Tensor:
-    begin, size = (tf.cast(tensor, tf.int32) for tensor in crop.inputs[1:])
+def _decode_window(
+    jpeg: tf.Tensor, shape: tf.Tensor, begin: tf.Tensor, size: tf.Tensor, options: dict[str, Any]
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The pixels of a slice and its margin, as far as the picture has them, and their origin."""
+    known = tf.get_static_value(size)
+    if known is None or min(known[:2]) < 0:
+        size = tf.where(size < 0, shape, size)  # To the end.
+    first = tf.nn.relu(begin - [_MARGIN, _MARGIN, 2**16])
+    last = tf.minimum(begin + (size + _MARGIN), shape)
+    window = tf.gather(tf.concat([first, last - first], 0), [0, 1, 3, 4])
+    return tf.raw_ops.DecodeAndCropJpeg(contents=jpeg, crop_window=window, **options), first
 
-    def window() -> tuple[tf.Tensor, tf.Tensor]:
-        end = tf.where(size[:2] < 0, shape[:2], begin[:2] + size[:2])
-        first = tf.clip_by_value(begin[:2] - _MARGIN, 0, shape[:2] - 1)
-        last = tf.clip_by_value(end + _MARGIN, first + 1, shape[:2])
-        pixels = tf.raw_ops.DecodeAndCropJpeg(
-            contents=contents, crop_window=tf.concat([first, last - first], 0), **options
-        )
-        return pixels, begin - tf.concat([first, [0]], 0)
 
-    with tf.control_dependencies(crop.control_inputs):
-        pixels, corner = functional_cond(is_complete, window, lambda: (decoded, begin))
-    pixels = tf.ensure_shape(pixels, crop.inputs[0].shape)
-    with crop.graph.name_scope(crop.name + "/"):
-        return tf.slice(pixels, corner, size)
+def _pick(index: tf.Tensor, pictures: list[tf.Tensor]) -> tf.Tensor:
+    """One of several pictures whose shapes differ."""
+    options = {"element_shape": -1, "element_dtype": tf.uint8}
+    held = tf.raw_ops.EmptyTensorList(max_num_elements=-1, **options)
+    for picture in pictures:
+        held = tf.raw_ops.TensorListPushBack(input_handle=held, tensor=picture)
+    return tf.raw_ops.TensorListGetItem(input_handle=held, index=index, **options)

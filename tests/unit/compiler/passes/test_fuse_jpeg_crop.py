@@ -56,6 +56,7 @@ WHOLE = {
     "segment past the end": with_inserted(b"\xff\xe1\x7f\x00"),
     "two files, the first cut": PLAIN[:-300] + PLAIN,
     "png": picture(75, 93, format="PNG"),
+    "png with alpha": picture(75, 93, mode="RGBA", format="PNG"),
 }
 
 
@@ -76,7 +77,8 @@ def outcomes(function, calls):
 )
 def test_a_fused_crop_equals_the_crop_of_the_whole_picture(options):
     def crop(contents, corner, size):
-        return [tf.slice(tf.image.decode_jpeg(contents, **options), corner, size)]
+        pixels = tf.image.decode_jpeg(contents, **options)
+        return [tf.to_int32(tf.slice(pixels, corner, size)) + tf.reduce_prod(tf.shape(pixels))]
 
     vector = tf.TensorSpec([3], tf.int32)
     whole = Function.trace(crop, (tf.TensorSpec([], tf.string), vector, vector))
@@ -87,7 +89,8 @@ def test_a_fused_crop_equals_the_crop_of_the_whole_picture(options):
         ([*random.integers(0, 66, 2), 0], [*random.integers(1, 10, 2), -1]) for _ in range(12)
     ]
     windows += [([70, 92, 0], [-1, -1, 1]), ([75, 0, 0], [0, 1, 1]), ([70, 0, 0], [6, 1, 1])]
-    files = WINDOWED | WHOLE
+    windows += [([-1, 0, 0], [2, 2, 1]), ([0, 99, 0], [1, 1, 1]), ([0, 0, 1], [2, 2, 1])]
+    files = WINDOWED | WHOLE | {"empty": b"", "one byte": b"\xff"}
     names = [name for name in files for _ in windows]
     calls = [(contents, *window) for contents in files.values() for window in windows]
     results = zip(names, outcomes(whole, calls), outcomes(fused, calls), strict=True)

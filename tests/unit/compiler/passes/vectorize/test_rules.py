@@ -7,6 +7,7 @@ import os
 
 import numpy as np
 import pytest
+import scipy.stats
 import tensorflow as tf
 
 from tests.files import example
@@ -221,6 +222,17 @@ def test_each_row_draws_its_own_random_values():
     _, chunk = vectorised(noise, [zeros])
     with session_for(chunk) as session:
         assert all(len(set(drawn)) > 14 for drawn in run(session, chunk, [zeros]))
+
+
+def test_many_normal_values_are_independent_and_normal():
+    zeros = np.zeros((500, 20, 10), np.float32)
+    _, chunk = vectorised(lambda x: [x + tf.random_normal([20, 10])], [zeros])
+    assert "RandomStandardNormal" not in chunk.kinds
+    with session_for(chunk) as session:
+        (drawn,) = run(session, chunk, [zeros])
+    assert scipy.stats.kstest(drawn.ravel(), "norm").pvalue > 1e-9
+    for values in drawn.reshape(500, -1), drawn.reshape(500, -1) ** 2:
+        assert np.abs(np.corrcoef(values.T) - np.eye(200)).max() < 0.45
 
 
 def test_a_reshape_to_a_length_from_the_row_fails_as_the_row_would():
