@@ -1,11 +1,13 @@
 """Without a Coordinator, an error ends only the runner's thread that met it."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.files import example, write_lines, write_records
-from tests.parity.harness import on_queues, on_tf_data
+from tests.parity.harness import on_queues, on_tf_data, only_pipeline
 from tests.parity.pipelines import files, indices
 from tf1compat._diagnostics.log import logger
 
@@ -103,8 +105,8 @@ def values(batches):
 
 @pytest.mark.parametrize("name", SURVIVED)
 def test_the_other_threads_go_on_to_a_clean_end(name):
-    (old, _), (new, end) = run(SURVIVED[name], on_queues), run(SURVIVED[name])
-    assert end is tf.errors.OutOfRangeError
+    (old, old_end), (new, end) = run(SURVIVED[name], on_queues), run(SURVIVED[name])
+    assert end is old_end is tf.errors.OutOfRangeError
     assert values(new) == values(old)
     assert len(new) == len(old)
 
@@ -125,12 +127,24 @@ def test_the_error_of_the_last_thread_is_raised_after_the_rows_before_it(name):
             tf.errors.InvalidArgumentError,
         ),
         (lambda: joined(parsed(), parsed(name="b") + 1), tf.errors.InvalidArgumentError),
-        (lambda: tf.train.batch([parsed(more=["absent"] * 4)], 8, **FOUR), tf.errors.NotFoundError),
     ],
-    ids=["py_func", "join", "missing files"],
+    ids=["py_func", "join"],
 )
 def test_an_input_that_has_no_thread_left_does_not_end_cleanly(build, error):
     assert run(build)[1] is error
+
+
+@pytest.mark.parametrize(
+    ("missing", "rows", "error"),
+    [(1, 238, tf.errors.OutOfRangeError), (4, 119, tf.errors.NotFoundError)],
+)
+def test_a_missing_file_keeps_the_real_queues_and_costs_one_thread(missing, rows, error):
+    def build():
+        return tf.train.batch([parsed((), more=["absent"] * missing + ["a"])], 8, **FOUR)
+
+    batches, end = run(build, contextlib.nullcontext)
+    assert (len(values(batches)), end) == (rows, error)
+    assert only_pipeline().reason.id == "missing-file"
 
 
 def test_each_lost_thread_is_reported_and_the_first_with_its_record(monkeypatch):

@@ -48,7 +48,7 @@ def has_shared(root: Plan) -> bool:
     return any(isinstance(stage, plan.Shared) for stage in plan.walk(root))
 
 
-def shows_read_ahead(root: Plan) -> bool:
+def is_read_ahead_visible(root: Plan) -> bool:
     """Whether the script can observe how far ahead the stream is read.
 
     The calls of a py_func show that, as do the delay before a variable's change takes effect and
@@ -59,7 +59,7 @@ def shows_read_ahead(root: Plan) -> bool:
     kinds = root.function.kinds if isinstance(root, plan.Map) else frozenset()
     if isinstance(root, plan.Shared) or kinds & (ops.OBSERVABLE - ops.PRINTS):
         return True
-    return any(map(shows_read_ahead, root.children))
+    return any(map(is_read_ahead_visible, root.children))
 
 
 def has_python_source(root: Plan) -> bool:

@@ -222,15 +222,15 @@ class Shuffle(Unary):
     Attributes:
         pool: The most rows that it holds: `capacity`, or fewer in position format 1.
         batch: The most rows that one dequeue takes.
-        counted: A cheap stream with as many elements as the input, if that may end early enough
-            for TF1's seeded order to be exact.
+        length_probe: A cheap stream as long as the input. If that turns out to be short, the
+            shuffle can give TF1's own seeded order.
     """
 
     pool: int
     minimum: int
     capacity: int
     seeds: Seeds | None
-    counted: Plan | None = None
+    length_probe: Plan | None = None
     batch: int = 1
 
     @property

@@ -38,6 +38,7 @@ REMEDIES = {
     "built-after-start": "Build the whole pipeline before starting its runners.",
     "python-before-shuffle": "Dequeue from the shuffle queue directly, or shuffle in Python.",
     "one-thread": "Raise inter_op_parallelism_threads, if the py_func is thread-safe.",
+    "missing-file": "Take it off the list of files.",
     "other-device": "Build it under tf.device('/cpu:0').",
     "session-timeout": "Use RunOptions(timeout_in_ms=...) on single calls instead.",
     "remote-session": "Use a local Session.",

@@ -24,7 +24,7 @@ class Take:
         size: The tensor that says how many rows it takes, if it takes several.
         count: The value of `size`, if that is constant.
         outputs: (index, feed key) for each output that the script does not feed itself.
-        silence: Whether it can be told to take 0 rows, should a control edge make it run.
+        can_take_none: Whether it can be told to take 0 rows, should a control edge make it run.
     """
 
     op: tf.Operation
@@ -34,7 +34,7 @@ class Take:
     size: tf.Tensor | None
     count: int | None
     outputs: tuple[tuple[int, object], ...]
-    silence: bool
+    can_take_none: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,9 +47,9 @@ class QueueUses:
         closes: The close ops, if the call does nothing else.
         real: Ops that need the real queue, each with that queue.
         counters: The call's variables that a CountUpTo op counts in, each with whether it is set.
-        anchors: The ops right after each tensor that is fed in place of being computed. Grappler
-            may replace an op by a control edge to its inputs, as it does for a known shape, and a
-            dequeue behind such an edge would run. It leaves the targets of a call in place.
+        extra_targets: The ops right after each tensor that is fed in place of being computed.
+            Grappler may replace an op by a control edge to its inputs, as it does for a known
+            shape, and a dequeue behind such an edge would run. It leaves a call's targets in place.
     """
 
     takes: tuple[Take, ...] = ()
@@ -57,7 +57,7 @@ class QueueUses:
     closes: tuple[tf.Operation, ...] = ()
     real: tuple[tuple[tf.Operation, tf.Operation], ...] = ()
     counters: tuple[tuple[tf.Operation, bool], ...] = ()
-    anchors: tuple[tf.Operation, ...] = ()
+    extra_targets: tuple[tf.Operation, ...] = ()
 
     @functools.cached_property
     def queues(self) -> frozenset[tf.Operation]:
@@ -104,8 +104,8 @@ def find_uses(
     cuts = [tensor for take in takes for tensor in take.op.outputs]
     cuts += [tensor for tensor in feeds if tensor.op.type != "Placeholder"]
     after_cuts = {op for tensor in cuts for op in tensor.consumers()} - users
-    anchors = tuple(filter(after_cuts.__contains__, needed))
-    return QueueUses(tuple(takes), tuple(measurements), (), tuple(real), counters, anchors)
+    extra_targets = tuple(filter(after_cuts.__contains__, needed))
+    return QueueUses(tuple(takes), tuple(measurements), (), tuple(real), counters, extra_targets)
 
 
 def _is_measurement(op: tf.Operation, roots: Sequence[tf.Operation], before: Walk) -> bool:
@@ -153,11 +153,13 @@ def _as_take(
         elif not all(map(_is_repeatable, ops.ancestors([size.op]))):
             return None
     is_private = size is not None and len(size.consumers()) == 1 and size.name not in fetched
-    silence = is_private and kind in ops.DEQUEUES
-    if is_control and not silence:
+    can_take_none = is_private and kind in ops.DEQUEUES
+    if is_control and not can_take_none:
         return None
     outputs = tuple((t.value_index, t.ref()) for t in op.outputs if t.name not in fed)
-    return Take(op, queue, kind in ops.READS, kind.endswith("UpTo"), size, count, outputs, silence)
+    return Take(
+        op, queue, kind in ops.READS, kind.endswith("UpTo"), size, count, outputs, can_take_none
+    )
 
 
 def _is_repeatable(op: tf.Operation) -> bool:

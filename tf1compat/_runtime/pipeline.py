@@ -22,7 +22,7 @@ from tf1compat._runtime.executor import Executor
 from tf1compat._runtime.fallback import Fallback
 from tf1compat._runtime.graph_state import CompiledNetwork
 from tf1compat._runtime.queue import Queue
-from tf1compat._runtime.shuffle_buffer import ShuffleBuffer
+from tf1compat._runtime.shuffle_buffer import MixingBuffer, ShuffleBuffer
 from tf1compat._runtime.source import Source
 from tf1compat._runtime.state import FILLING_STATES, Event, State
 from tf1compat._runtime.thread_errors import ThreadErrors
@@ -85,6 +85,8 @@ class Pipeline:
             sizes = capacity_of(op), op.get_attr("min_after_dequeue")
             is_seeded = bool(op.get_attr("seed") or op.get_attr("seed2"))
             queue.serve(ShuffleBuffer(*sizes, executor.draws(op), is_seeded))
+        elif delivery.mixes_in_buffer:
+            queue.serve(MixingBuffer(delivery.read_ahead))
         else:
             queue.serve(RowBuffer(delivery.padded, delivery.read_ahead))
 

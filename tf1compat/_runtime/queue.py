@@ -67,7 +67,8 @@ class Queue:
             before = self.state
             self.state = TRANSITIONS.get((before, event), before)
             if self.state is not before:
-                logger.debug("queue '%s' is %s: %s", self.name, self.state.value, event.value)
+                change = f"{before.name} -> {self.state.name}"
+                logger.debug("queue '%s': %s, because %s", self.name, change, event.value)
                 self.changed.notify_all()
             return before
 

@@ -103,7 +103,7 @@ class QueueOps:
             return False
         return pipeline.close(queue, op.get_attr("cancel_pending_enqueues"))
 
-    def enqueue(self, op: tf.Operation) -> bool:
+    def skip_enqueue(self, op: tf.Operation) -> bool:
         """Skips a runner's own enqueue op that the script runs too: the dataset gives that row."""
         pipeline = next((p for p in self._state.all_pipelines() if p.is_runner_step(op)), None)
         if pipeline is None:

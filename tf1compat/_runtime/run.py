@@ -61,7 +61,7 @@ class RunHandler:
         """
         uses = self.uses(targets, fetches, feeds)
         if uses.real and not feeds:
-            left = [op for op in targets if not self._queue_ops.enqueue(op)]
+            left = [op for op in targets if not self._queue_ops.skip_enqueue(op)]
             if len(left) < len(targets):
                 targets, uses = left, self.uses(left, fetches, feeds)
         follow_ups = self._update_counters(uses) if uses.counters else ()
@@ -69,18 +69,20 @@ class RunHandler:
         if closed and all(closed):
             return []
         answers = {op: self._queue_ops.make_real(op, queue) for op, queue in uses.real}
-        supplied, silenced, deadline = {}, {}, Deadline(timeout_in_ms)
+        supplied, zero_sizes, deadline = {}, {}, Deadline(timeout_in_ms)
         for take in uses.takes:
             values = self._queue_ops.take(take, self._count(take, feeds, stock), deadline)
             if values is not None:
                 supplied.update({key: values[index] for index, key in take.outputs})
                 targets = [op for op in targets if op is not take.op]
-                if take.silence and take.size is not None:
-                    silenced[take.size.ref()] = _NO_ROWS
+                if take.can_take_none and take.size is not None:
+                    zero_sizes[take.size.ref()] = _NO_ROWS
         answers.update({op: self._queue_ops.measure(op) for op in uses.measurements})
         supplied.update({op.outputs[0].ref(): v for op, v in answers.items() if v is not None})
         try:
-            return _run_with(supplied, [*targets, *uses.anchors], fetches, feeds | silenced, stock)
+            return _run_with(
+                supplied, [*targets, *uses.extra_targets], fetches, feeds | zero_sizes, stock
+            )
         except tf.errors.OutOfRangeError as symptom:
             failures = map(self.state.failure_behind, uses.queues)
             if "is closed" in symptom.message and (cause := next(filter(None, failures), None)):

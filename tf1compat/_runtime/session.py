@@ -131,8 +131,10 @@ class SessionState:
         """Notes the error of a runner without a Coordinator, and wakes those who wait for it."""
         if self.is_closed or isinstance(error, tf.errors.CancelledError):
             return
-        self._failures[runner] = error
         pipeline = self.pipeline_of(runner)
+        if not pipeline and sessions.has_threads(runner.queue_runner, self.session()):
+            return  # As in TF1, the other threads go on.
+        self._failures[runner] = error
         if pipeline and runner.fills[0] in pipeline.outputs:
             pipeline.close_after_failure(self.queue(runner.fills[0]))
         elif _config.current().engine == "data" and runner in self._networks:

@@ -1,4 +1,4 @@
-"""The pool of a RandomShuffleQueue, for the pipelines whose dataset cannot hold it.
+"""The buffers of a RandomShuffleQueue. `ShuffleBuffer` is its pool, if no dataset can hold that.
 
 A dataset's pool grows only when a row is asked for, and the consumer waits for that. Behind a
 py_func the wait may be long or endless, so this pool fills while the script works, as TF1's did.
@@ -17,6 +17,29 @@ from tf1compat.data._pool import ARRIVALS_PER_DEPARTURE
 
 # In all, dequeues wait this long for the pool to grow. After that it holds what has arrived.
 _GROWTH_SECONDS = 2.0
+
+
+class MixingBuffer(RowBuffer):
+    """Mixes the rows that left a dataset's pool while it was still growing.
+
+    Those rows come from the start of the input. If the script is slow to take them, TF1's queue
+    would have been full by then, and the rows that have been read ahead make up for that.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        super().__init__(capacity=capacity)
+        self._early_rows = capacity // (ARRIVALS_PER_DEPARTURE - 1)
+        self._mixed_at = 0
+        self._random = np.random.default_rng()
+
+    def take(self, count: int) -> Chunk:
+        # Mixing copies all rows, so it waits until they have doubled.
+        if self._early_rows > 0 and self.rows > max(2 * self._mixed_at, count):
+            self._mixed_at = self.rows
+            order = self._random.permutation(self.rows)
+            self.put([part[order] for part in super().take(self.rows)])
+        self._early_rows -= count
+        return super().take(count)
 
 
 class ShuffleBuffer(RowBuffer):
@@ -59,7 +82,10 @@ class ShuffleBuffer(RowBuffer):
             self._seconds_left -= waited
 
     def put(self, chunk: Chunk) -> None:
-        self._arrived += ([part[i : i + 1] for part in chunk] for i in range(len(chunk[0])))
+        count = len(chunk[0])
+        # A view would keep its whole chunk alive for as long as one of its rows is not drawn.
+        rows = ([part[i : i + 1].copy() for part in chunk] for i in range(count))
+        self._arrived += rows if count > 1 else [chunk] * count
         self.rows = len(self._arrived)
 
     def take(self, count: int) -> Chunk:

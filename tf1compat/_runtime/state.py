@@ -23,7 +23,7 @@ class Event(enum.Enum):
 
     SERVE = "its runners were compiled, and the script takes its rows"
     INLINE = "its runners were compiled, and only other runners take its rows"
-    USE_REAL = "an op needs the real queue"
+    USE_REAL = "its runner or an op needs the real queue"
     END = "its dataset has given its last row"
     CLOSE = "its runner or its Session closes it"
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import inspect
 from typing import Any
 
 _CONTEXT = "python.eager.context:Context"
@@ -55,6 +56,7 @@ _ATTRIBUTES = {
         "_add_function _as_graph_def _copy_functions_to_graph_def _create_op_helper _functions "
         "_get_function _is_function _lock _name_stack _nodes_by_id"
     ),
+    _RUNNER: "_runs_per_session",
     _SESSION: "_call_tf_sessionrun _closed _config _extend_graph",
     "python.data.ops.dataset_ops:DatasetV2": "_flat_structure _inputs",
     "python.data.ops.iterator_ops:OwnedIterator": "_restore_from_tensors",
@@ -92,5 +94,5 @@ def _has(reference: str) -> bool:
         owner = resolve(f"{module}:{owner_path}")
     except (ImportError, AttributeError):
         return False
-    initializer = getattr(owner.__init__, "__code__", None)
+    initializer = getattr(inspect.unwrap(owner.__init__), "__code__", None)
     return hasattr(owner, name) or bool(initializer and name in initializer.co_names)

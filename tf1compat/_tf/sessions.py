@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._tf import private
+from tf1compat._tf.protocols import Session
 
 
 def is_session(value: object) -> bool:
@@ -35,6 +36,11 @@ def reported_error(coordinator: Any) -> BaseException | None:
     """The exception that `coordinator.join` is going to raise."""
     info = getattr(coordinator, "_exc_info_to_raise", None)
     return info[1] if info else None
+
+
+def has_threads(runner: Any, session: Session) -> bool:
+    """Whether any of a QueueRunner's threads is still at work in the Session."""
+    return runner._runs_per_session.get(session, 0) > 0
 
 
 def raw_callable(

@@ -15,14 +15,14 @@ from tf1compat.data._arguments import (
 )
 from tf1compat.data._cluster import cluster_seed
 from tf1compat.data._exact_order import exact_if_short
-from tf1compat.data._pool import Pool, mix_chunks, mix_rows
+from tf1compat.data._pool import ARRIVALS_PER_DEPARTURE, Pool, mix_chunks, mix_rows
 from tf1compat.data._positions import is_format1, marked, resumable
 from tf1compat.data._producers import draws
 
 # A pool is filled at once if that takes only so many rows or batches, or such a part of its
 # minimum, more than the first batch needs anyway.
 _FEW_ROWS = 128
-_FEW_BATCHES = 4
+_FEW_BATCHES = ARRIVALS_PER_DEPARTURE  # A growing pool would need as many for its second batch.
 _PART_OF_MINIMUM = 0.25
 
 

@@ -9,11 +9,11 @@ def queue():
     return tf.FIFOQueue(4, tf.int32, shapes=[[]])
 
 
-def test_a_plain_dequeue_is_served_and_its_consumer_is_anchored(queue):
+def test_a_plain_dequeue_is_served_and_its_consumer_is_a_target(queue):
     shape = tf.shape(queue.dequeue_up_to(3))
     uses = find_uses([shape], [], [])
     assert [(take.count, take.allow_fewer) for take in uses.takes] == [(3, True)]
-    assert (uses.anchors, uses.real) == ((shape.op,), ())
+    assert (uses.extra_targets, uses.real) == ((shape.op,), ())
 
 
 def test_a_fed_batch_needs_no_queue(queue):

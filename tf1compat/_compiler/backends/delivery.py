@@ -23,6 +23,7 @@ class Delivery:
         padded: The components whose rows are padded to one shape. After the queue's components, a
             chunk holds each row's true shape for each of these.
         shuffles_in_buffer: Whether the queue's own shuffle is left to the buffer after the plan.
+        mixes_in_buffer: Whether the buffer may change the order, because it is random anyway.
         stays_local: Why the tf.data service does not run the plan, if one was asked for.
     """
 
@@ -30,6 +31,7 @@ class Delivery:
     read_ahead: int = 0
     padded: tuple[int, ...] = ()
     shuffles_in_buffer: bool = False
+    mixes_in_buffer: bool = False
     stays_local: str | None = None
 
 
@@ -54,8 +56,10 @@ def batch_by_batch(queue: tf.Operation, rows: plan.Plan, is_inspected: bool) -> 
             size = math.gcd(size, rows.minimum) if analysis.calls_python(rows) else size
             size = size if shapes.are_static(rows.specs) else 1
             return Delivery(_chunks(queue, rows.input, size), read_ahead, shuffles_in_buffer=True)
-        if analysis.shows_read_ahead(rows):
+        if analysis.is_read_ahead_visible(rows):
             read_ahead = 1
+        elif shapes.are_static(rows.specs) and not rows.seeds:
+            return Delivery(_chunks(queue, rows, size), read_ahead, mixes_in_buffer=True)
     if size == 1 or shapes.are_static(rows.specs):
         return Delivery(_chunks(queue, rows, size), read_ahead)
     if ops.kind(queue) != "PaddingFIFOQueue":

@@ -108,8 +108,8 @@ class Lowering:
         """May add bookkeeping to the names that a reader is about to open."""
         return names
 
-    def file_recorder(self, stage: plan.Read) -> Callable[[tf.Tensor], object]:
-        """What builds the bookkeeping for a vector of files that a reader has opened."""
+    def file_recorder(self, stage: plan.Read) -> Callable[[reading.Progress], object]:
+        """What builds the bookkeeping for the files and the records of a reader's block."""
         return lambda _: None
 
     def _map(self, stage: plan.Map) -> Dataset:
@@ -191,16 +191,16 @@ class Lowering:
     def _shuffle(self, stage: plan.Shuffle) -> Dataset:
         rows = self._pool_input(stage)
         entropy, is_short = None if stage.seeds else self.entropy(), None
-        if stage.counted:
+        if stage.length_probe:
             # An error in these rows is raised when they are read for good.
-            attempts = Dataset.range(stage.minimum + 1), _Unobserved(self).lower(stage.counted)
+            attempts = Dataset.range(stage.minimum + 1), _Unobserved(self).lower(stage.length_probe)
             head = Dataset.zip(attempts).ignore_errors()
             is_short = head.reduce(0, as_written(lambda count, _: count + 1)) <= stage.minimum
         if is_format1():
             return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
         row_bytes, ahead = (
             shapes.known_bytes(stage.input),
-            not analysis.shows_read_ahead(stage.input),
+            not analysis.is_read_ahead_visible(stage.input),
         )
         if ahead and not stage.seeds and _fills_quickly(stage):
             return rows.shuffle(stage.capacity, entropy)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Sequence
 
 import tensorflow.compat.v2 as tf
@@ -117,6 +118,8 @@ class Planner:
     def _runs_of(self, enqueue: Enqueue) -> Plan:
         """One element for each run of the enqueue op, laid out as `as_enqueued` describes."""
         streams = [self._source(source) for source in enqueue.sources]
+        for stream in streams if enqueue.op in self._survivable else ():
+            _check_files_exist(stream)
         inputs = []
         for source, stream in zip(enqueue.sources, streams, strict=True):
             inputs += source.outputs[-len(stream.specs) :]  # A read may come without its keys.
@@ -240,6 +243,15 @@ def _moved(mover: Enqueue, number: int) -> consumers.DequeueSize | None:
     return consumers.dequeue_size(source) if is_plain else None
 
 
+def _check_files_exist(stream: Plan) -> None:
+    """A missing file ends a dataset's reader. Without a Coordinator it cost TF1 only one thread."""
+    for read in (stage for stage in plan.walk(stream) if isinstance(stage, plan.Read)):
+        for name in read.expected_files:
+            if b"://" not in name and not os.path.exists(name):
+                cause = f"file {os.fsdecode(name)!r} is missing, which ends only one of its threads"
+                raise Unsupported("missing-file", cause, read.origin)
+
+
 def _read_names(source: tf.Operation, names: Plan, reader: Reader, size: int | None) -> Plan:
     def read(name: tf.Tensor) -> list[tf.Tensor]:
         is_file = isinstance(reader, data.WholeFileReader)
@@ -265,10 +277,10 @@ def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
     seeds = queue.get_attr("seed"), queue.get_attr("seed2")
     if not any(seeds):
         return plan.Shuffle(queue, rows, pool, minimum, capacity, None, batch=batch)
-    return plan.Shuffle(queue, rows, pool, minimum, capacity, seeds, _counted(rows), batch)
+    return plan.Shuffle(queue, rows, pool, minimum, capacity, seeds, _length_probe(rows), batch)
 
 
-def _counted(rows: Plan) -> Plan | None:
+def _length_probe(rows: Plan) -> Plan | None:
     """A stream as long as `rows` that has no side effects. None if there is none, or no end."""
     while isinstance(rows, plan.Map | plan.Prefetch | plan.Shuffle):
         rows = rows.input

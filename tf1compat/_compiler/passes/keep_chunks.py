@@ -25,7 +25,7 @@ def _as_chunked(stage: Plan) -> Plan:
                 size, partial = stage.size, stage.partial
                 return plan.Rebatch(stage.origin, chunks, size, partial, least=stage.least)
         case plan.Shuffle(input=plan.Unbatch(input=chunks) as rows):
-            can_chunk = shapes.are_static(rows.specs) and not analysis.shows_read_ahead(rows)
+            can_chunk = shapes.are_static(rows.specs) and not analysis.is_read_ahead_visible(rows)
             if can_chunk and (steps := _chunks_to_shuffle(stage, chunks)):
                 mixed = plan.ShuffleChunks(stage.origin, steps, stage.sizes, stage.seeds)
                 return plan.Unbatch(stage.origin, mixed)
@@ -39,7 +39,7 @@ def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan) -> Plan | None:
         size = _shuffling_format1.chunk_size(stage.capacity, stage.pool, row_bytes)
         return plan.Rebatch(stage.origin, chunks, size, True) if size and not stage.seeds else None
     # A seed fixes one order, which must not depend on this pass.
-    if stage.seeds and (stage.counted or not _shuffling.grows(stage.sizes)):
+    if stage.seeds and (stage.length_probe or not _shuffling.grows(stage.sizes)):
         return None
     length = chunks.specs[0].shape.as_list()[0]
     is_long = length is None or length >= _grouping.SMALLEST_CHUNK

@@ -19,7 +19,7 @@ def pull_more(pipeline: Plan) -> Plan:
     rows = pipeline.input
     # A py_func may block, and a batch that is ready must not wait for the next. SparseTensors
     # vectorise only batch by batch.
-    if analysis.shows_read_ahead(rows) or analysis.stores_sparse(rows):
+    if analysis.is_read_ahead_visible(rows) or analysis.stores_sparse(rows):
         return pipeline
     if not (pipeline.pad or shapes.are_static(rows.specs)):
         return pipeline

@@ -119,7 +119,9 @@ def _choose_chunking(
         size = batch.size
     else:
         size = min(stage.capacity, shapes.CHUNK_BYTES // row_bytes, _CHUNK_ROWS[-1])
-        if size not in _CHUNK_ROWS or analysis.shows_read_ahead(stage):
+        if size < stage.capacity and not is_format1():
+            size = 2 ** size.bit_length() // 2  # Most batches then lie within one chunk.
+        if size not in _CHUNK_ROWS or analysis.is_read_ahead_visible(stage):
             return None
     parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
     return parts and _Chunking(size, aligned, *parts)
