@@ -28,7 +28,7 @@ setup(
         "fissix>=24.4",
         "google-crc32c>=1.5",
         "libcst>=1.1",
-        "numpy",
+        "numpy>=1.23",
         "packaging",
         "pillow",
         "rich",

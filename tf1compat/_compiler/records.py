@@ -89,7 +89,7 @@ def read_with_keys(reader: Reader, name: bytes) -> Iterator[list[np.ndarray]]:
 
 def as_vector(records: list[bytes]) -> np.ndarray:
     """The records as TensorFlow holds a vector of strings."""
-    return np.array(records, dtype=object)
+    return np.fromiter(records, object, len(records))
 
 
 def keys_of(name: bytes, positions: Iterable[int]) -> list[bytes]:

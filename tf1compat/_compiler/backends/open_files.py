@@ -122,7 +122,9 @@ class OpenFiles:
                 idle.name, idle.records_read = self._names.popleft(), 0
                 self._opened.append((idle.name, position))
                 blocks = records.read_blocks(self._stage.reader, idle.name)
-                idle.blocks = _in_units(blocks, self._unit) if self._unit > 1 else blocks
+                idle.blocks = (
+                    _in_units(blocks, self._unit, self._stage.keys) if self._unit > 1 else blocks
+                )
                 self._fill(idle)
             elif self._has_all_names:
                 self._readers.remove(idle)
@@ -164,12 +166,12 @@ def _interleaved(columns: tuple[list[bytes], ...], unit: int) -> list[bytes]:
     return [value for at in starts for column in columns for value in column[at : at + unit]]
 
 
-def _in_units(blocks: Iterator[Block], unit: int) -> Iterator[Block]:
+def _in_units(blocks: Iterator[Block], unit: int, keys: bool) -> Iterator[Block]:
     """Blocks of whole `read_up_to` chunks, and then the rest. A chunk fails as a whole."""
     positions: list[int] = []
     values: list[bytes] = []
     for block in blocks:
-        positions += block.positions
+        positions += block.positions if keys else ()
         values += block.values
         if count := len(values) - len(values) % unit:
             yield Block(positions[:count], values[:count], block.has_more)

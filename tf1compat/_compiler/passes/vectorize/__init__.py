@@ -24,7 +24,7 @@ from tf1compat.data._positions import is_format1
 _LARGEST_ROW_BYTES = 2**16
 # Many kernels stop at five axes, and a chunk adds one.
 _MOST_AXES = 4
-_CHUNK_ROWS = range(4, 1025)
+_FEWEST_ROWS, _MOST_ROWS, _MOST_ROWS_IN_FORMAT1 = 4, 4096, 1024
 # A second map pays only if it takes over this many ops.
 _FEWEST_OPS_AFTER_A_SPLIT = 3
 
@@ -118,10 +118,11 @@ def _choose_chunking(
     if batch and aligned:
         size = batch.size
     else:
-        size = min(stage.capacity, shapes.CHUNK_BYTES // row_bytes, _CHUNK_ROWS[-1])
+        most = _MOST_ROWS_IN_FORMAT1 if is_format1() else _MOST_ROWS
+        size = min(stage.capacity, shapes.CHUNK_BYTES // row_bytes, most)
         if size < stage.capacity and not is_format1():
             size = 2 ** size.bit_length() // 2  # Most batches then lie within one chunk.
-        if size not in _CHUNK_ROWS or analysis.is_read_ahead_visible(stage):
+        if size < _FEWEST_ROWS or analysis.is_read_ahead_visible(stage):
             return None
     parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
     return parts and _Chunking(size, aligned, *parts)
