@@ -6,17 +6,18 @@ which costs more than parsing a small record does.
 
 from __future__ import annotations
 
+import itertools
 import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import google_crc32c
 import numpy as np
-import numpy.typing as npt
 
 # A record is its length in 8 bytes, the length's checksum, its data, and the data's checksum.
 HEADER_BYTES = 12
 _CHECKSUM_BYTES = 4
+_FRAMING_BYTES = HEADER_BYTES + _CHECKSUM_BYTES
 _read_length = struct.Struct("<Q").unpack_from
 
 
@@ -36,31 +37,37 @@ class Cut(NamedTuple):
 
 
 def cut(data: bytes, most: int) -> Cut:
-    """At most so many records from the start of `data`."""
-    starts: list[int] = []
-    at, last = 0, len(data) - HEADER_BYTES
-    while at <= last and len(starts) <= most:
-        starts.append(at)
-        at += HEADER_BYTES + _read_length(data, at)[0] + _CHECKSUM_BYTES
-    ends = [*starts[1:], at][: min(len(starts) - (at > len(data)), most)]
-    values = [
-        data[s + HEADER_BYTES : e - _CHECKSUM_BYTES] for s, e in zip(starts, ends, strict=False)
-    ]
-    lengths = (data[start : start + 8] for start in starts)
-    headers = _count_sound(lengths, data, np.add(starts, HEADER_BYTES))
-    good = min(headers, _count_sound(values, data, ends))
-    used = ends[good - 1] if good else 0
-    if headers < len(starts) or good < len(values):
-        return Cut(values[:good], used, HEADER_BYTES, is_corrupt=True)
-    is_unfinished = at > len(data) and good == len(starts) - 1
-    return Cut(values, used, at - used if is_unfinished else HEADER_BYTES)
+    """At most so many records from the start of `data`, which holds at least a header."""
+    bounds, at, last = [0], 0, len(data) - HEADER_BYTES
+    for _ in range(most):
+        at += _read_length(data, at)[0] + _FRAMING_BYTES
+        if at > len(data):
+            break
+        bounds.append(at)
+        if at > last:
+            break
+    values = [data[a + HEADER_BYTES : b - _CHECKSUM_BYTES] for a, b in itertools.pairwise(bounds)]
+    is_unfinished = at > len(data)
+    edges = np.array(bounds)
+    starts = edges if is_unfinished else edges[:-1]
+    # Records often share their length, and with it the header's checksum.
+    lengths, which = np.unique(_numbers(data, starts, "<u8"), return_inverse=True)
+    expected = _checksums(map(np.uint64.tobytes, lengths))[which]
+    is_wrong = expected != _numbers(data, starts + 8, "<u4")
+    stored = _numbers(data, edges[1:] - _CHECKSUM_BYTES, "<u4")
+    is_wrong[: len(values)] |= _checksums(values) != stored
+    if is_wrong.any():
+        good = int(is_wrong.argmax())
+        return Cut(values[:good], bounds[good], HEADER_BYTES, is_corrupt=True)
+    return Cut(values, bounds[-1], at - bounds[-1] if is_unfinished else HEADER_BYTES)
 
 
-def _count_sound(parts: Iterable[bytes], data: bytes, ends: npt.ArrayLike) -> int:
-    """How many parts, from the first on, match the checksums that end at these places in `data`."""
+def _numbers(data: bytes, offsets: np.ndarray, dtype: str) -> np.ndarray:
+    """The numbers that begin at these offsets."""
+    count = len(data) - np.dtype(dtype).itemsize + 1
+    return np.ndarray(count, dtype, data, strides=1)[offsets]
+
+
+def _checksums(parts: Iterable[bytes]) -> np.ndarray:
     crcs = np.fromiter(map(google_crc32c.value, parts), np.uint32)
-    masked = (crcs >> 15 | crcs << 17) + np.uint32(0xA282EAD8)
-    places = np.asarray(ends, np.int64)[:, None] + np.arange(-_CHECKSUM_BYTES, 0)
-    stored = np.frombuffer(data, np.uint8)[places].view("<u4")[:, 0]
-    wrong = np.flatnonzero(masked != stored)
-    return int(wrong[0]) if len(wrong) else len(crcs)
+    return (crcs >> 15 | crcs << 17) + np.uint32(0xA282EAD8)
