@@ -7,7 +7,10 @@ import dataclasses
 import os
 import runpy
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 # Frames in these packages build ops on the user's behalf.
 _LIBRARIES = (
@@ -80,12 +83,12 @@ class Reason:
 class Unsupported(Exception):
     """Raised inside the compiler for input that it does not handle, as opposed to its own bugs."""
 
-    def __init__(self, id: str, cause: str, op: Any) -> None:
+    def __init__(self, id: str, cause: str, op: tf.Operation) -> None:
         self.reason = Reason(id, cause, location_of(op))
         super().__init__(cause)
 
 
-def location_of(op: Any) -> str:
+def location_of(op: tf.Operation) -> str:
     """The innermost line of the user's own code that led to building the op, as "file:line"."""
     library = _library_paths()
     for frame in reversed(list(op.traceback or ())):

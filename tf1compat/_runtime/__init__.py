@@ -6,5 +6,5 @@ runner's thread works in `pipeline`: it pulls chunks from a `source`, and puts t
 take their rows from that queue. `state` lists what may happen to a queue, and `fallback` hands one
 over to TensorFlow's own.
 
-Locks are taken in this order: a served reader's, the Session's, an executor's, the graph's.
+Locks are taken in this order: a `ServedReader`'s, the Session's, an `Executor`'s, `GraphState`'s.
 """

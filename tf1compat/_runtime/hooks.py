@@ -148,7 +148,11 @@ def _create_stock_threads(
 
 
 def _run_thread(
-    stock: Method, runner: Runner, sess: Session, enqueue_op: Any, coord: Coordinator | None = None
+    stock: Method,
+    runner: Runner,
+    sess: Session,
+    enqueue_op: tf.Operation,
+    coord: Coordinator | None = None,
 ) -> None:
     """The stock loop does the bookkeeping. `make_callable` gives it our step for its enqueue op."""
     handler = _existing_handler(sess)

@@ -1,8 +1,11 @@
-"""What the layer uses of TensorFlow's Sessions, runners and Coordinators, which have no stubs."""
+"""What the layer uses of TensorFlow's Sessions, runners and Coordinators, which have no stubs.
+
+Only this package uses their private members.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import tensorflow.compat.v2 as tf
@@ -13,10 +16,13 @@ class Session(Protocol):
 
     graph: tf.Graph
     sess_str: bytes
+    _config: tf.compat.v1.ConfigProto
 
     def run(self, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any) -> Any: ...
     def list_devices(self) -> Sequence[Any]: ...
     def close(self) -> None: ...
+    def _extend_graph(self) -> None: ...
+    def _call_tf_sessionrun(self, *arguments: Any) -> list[Any]: ...
 
 
 # A weak reference: the layer must not keep the script's Session alive.
@@ -31,6 +37,7 @@ class Runner(Protocol):
     close_op: tf.Operation
     cancel_op: tf.Operation
     queue_closed_exception_types: tuple[type[Exception], ...]
+    _runs_per_session: Mapping[Session, int]
 
 
 class Coordinator(Protocol):

@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._tf import private
-from tf1compat._tf.protocols import Session
+from tf1compat._tf.protocols import Coordinator, Runner, Session
 
 
 def is_session(value: object) -> bool:
@@ -16,35 +16,35 @@ def is_session(value: object) -> bool:
     return isinstance(value, private.lookup("session"))
 
 
-def session_config(session: Any) -> tf.compat.v1.ConfigProto:
+def session_config(session: Session) -> tf.compat.v1.ConfigProto:
     """The configuration that the session was made with."""
     return session._config
 
 
-def is_closed(session: Any) -> bool:
+def is_closed(session: Session | None) -> bool:
     """Whether the session is closed or gone. This works even where `missing()` names something."""
     return session is None or getattr(session, "_closed", False)
 
 
-def flat_fetches(session: Any, fetches: Any) -> tuple[list[tf.Operation], list[tf.Tensor]]:
+def flat_fetches(session: Session, fetches: Any) -> tuple[list[tf.Operation], list[tf.Tensor]]:
     """The ops and the tensors in anything that `Session.run` accepts as fetches."""
     handler = private.lookup("fetch_handler")(session.graph, fetches, {})
     return handler.targets(), handler.fetches()
 
 
-def reported_error(coordinator: Any) -> BaseException | None:
+def reported_error(coordinator: Coordinator | None) -> BaseException | None:
     """The exception that `coordinator.join` is going to raise."""
     info = getattr(coordinator, "_exc_info_to_raise", None)
     return info[1] if info else None
 
 
-def has_threads(runner: Any, session: Session) -> bool:
+def has_threads(runner: Runner, session: Session) -> bool:
     """Whether any of a QueueRunner's threads is still at work in the Session."""
     return runner._runs_per_session.get(session, 0) > 0
 
 
 def raw_callable(
-    session: Any,
+    session: Session,
     fetches: Sequence[tf.Tensor] = (),
     targets: Sequence[tf.Operation] = (),
     feeds: Sequence[tf.Tensor] = (),
