@@ -396,7 +396,7 @@ def test_an_exported_graph_holds_only_the_scripts_ops():
 
 def test_the_first_batch_of_a_script_that_starts_late_is_mixed_as_by_a_full_queue():
     batch = tf.train.shuffle_batch([indices(8000) // 800], 64, 8000, 100)
-    with on_tf_data(), tf.Session() as session:
+    with tf.Session() as session:
         session.run(tf.local_variables_initializer())
         for thread in tf.train.start_queue_runners(session):
             thread.join()

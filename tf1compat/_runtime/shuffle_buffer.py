@@ -33,10 +33,11 @@ class MixingBuffer(RowBuffer):
         self._random = np.random.default_rng()
 
     def take(self, count: int) -> Chunk:
-        # Mixing copies all rows, so it waits until they have doubled.
-        if self._early_rows > 0 and self.rows > max(2 * self._mixed_at, count):
-            self._mixed_at = self.rows
-            order = self._random.permutation(self.rows)
+        # Mixing copies the rows, so it waits until they have doubled.
+        window = min(self.rows, self._capacity)
+        if self._early_rows > 0 and window > max(2 * self._mixed_at, count):
+            self._mixed_at = window
+            order = np.r_[self._random.permutation(window), window : self.rows]
             self.put([part[order] for part in super().take(self.rows)])
         self._early_rows -= count
         return super().take(count)

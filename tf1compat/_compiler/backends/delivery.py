@@ -11,6 +11,7 @@ from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.frontend.consumers import dequeue_sizes
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function
+from tf1compat.data._shuffling import grows
 from tf1compat._graph.ops import capacity_of
 
 
@@ -58,7 +59,7 @@ def batch_by_batch(queue: tf.Operation, rows: plan.Plan, is_inspected: bool) -> 
             return Delivery(_chunks(queue, rows.input, size), read_ahead, shuffles_in_buffer=True)
         if analysis.is_read_ahead_visible(rows):
             read_ahead = 1
-        elif shapes.are_static(rows.specs) and not rows.seeds:
+        elif shapes.are_static(rows.specs) and not rows.seeds and grows(rows.sizes):
             return Delivery(_chunks(queue, rows, size), read_ahead, mixes_in_buffer=True)
     if size == 1 or shapes.are_static(rows.specs):
         return Delivery(_chunks(queue, rows, size), read_ahead)
