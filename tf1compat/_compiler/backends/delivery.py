@@ -11,8 +11,8 @@ from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.frontend.consumers import dequeue_sizes
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function
-from tf1compat.data._shuffling import grows
 from tf1compat._graph.ops import capacity_of
+from tf1compat.data._shuffling import grows
 
 
 @dataclasses.dataclass(frozen=True)
