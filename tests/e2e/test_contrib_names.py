@@ -7,12 +7,12 @@ from tensorflow.python.framework import ops, tensor_shape
 from tensorflow.python.ops import array_ops, control_flow_ops
 from tensorflow.python.util import nest
 
-from tests.parity.shims import record
+from tests.parity.shims import results
 
 
 def evaluate(fetches):
     with tf.train.MonitoredSession() as session:
-        return record.plain(session.run(fetches))
+        return results.plain(session.run(fetches))
 
 
 def images():
