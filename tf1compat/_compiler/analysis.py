@@ -5,16 +5,17 @@ from __future__ import annotations
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
+from tf1compat._graph.function import called_types
 
 
-def calls_python(root: Plan) -> bool:
-    """Whether a py_func runs anywhere in the plan. It may block, and its calls can be observed."""
-    return any(function.calls_python for function in plan.functions(root))
+def has_opaque_ops(root: Plan) -> bool:
+    """Whether the plan has a py_func or an iterator, which may block and can be observed."""
+    return any(function.is_opaque for function in plan.functions(root))
 
 
 def may_block(root: Plan) -> bool:
-    """Whether a part of the plan may wait for ever: a py_func, or a filter that keeps no row."""
-    return calls_python(root) or any(isinstance(stage, plan.Filter) for stage in plan.walk(root))
+    """Whether a part of the plan may wait for ever: an opaque op, or a filter of all rows."""
+    return has_opaque_ops(root) or any(isinstance(stage, plan.Filter) for stage in plan.walk(root))
 
 
 def may_fail(root: Plan) -> bool:
@@ -55,7 +56,7 @@ def is_read_ahead_visible(root: Plan) -> bool:
     the rows that are left for another consumer. File names are taken too rarely to count.
     """
     if isinstance(root, plan.Read):
-        return calls_python(root)
+        return has_opaque_ops(root)
     kinds = root.function.kinds if isinstance(root, plan.Map) else frozenset()
     if isinstance(root, plan.Shared) or kinds & (ops.OBSERVABLE - ops.PRINTS):
         return True
@@ -63,9 +64,18 @@ def is_read_ahead_visible(root: Plan) -> bool:
 
 
 def has_python_source(root: Plan) -> bool:
-    """Whether rows come from a py_func with no input, which may wait for the script itself."""
+    """Whether rows come from Python code with no input, which may wait for the script itself."""
     maps = (stage for stage in plan.walk(root) if isinstance(stage, plan.Map))
-    return any(isinstance(m.input, plan.Count) and m.function.calls_python for m in maps)
+    return any(isinstance(m.input, plan.Count) and _runs_python(m) for m in maps)
+
+
+def _runs_python(stage: plan.Map) -> bool:
+    """Whether the stage has a py_func of its own, or in a dataset that it iterates over."""
+    captured = [stage.origin.graph.get_tensor_by_name(name).op for name in stage.function.captures]
+    iterators = [op for op in captured if ops.kind(op) in ops.ITERATORS]
+    initializers = [op for iterator in iterators for op in ops.users(iterator, {"MakeIterator"})]
+    datasets = ops.ancestors([*iterators, *initializers])
+    return bool(ops.PYTHON & (stage.function.kinds | called_types(datasets)))
 
 
 def stores_sparse(root: Plan) -> bool:

@@ -12,7 +12,7 @@ from tf1compat._diagnostics.reasons import location_of
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function
 
-_NOTABLE = ("Parse", "Decode", "PyFunc", "Random", "Resize", "Adjust", "Lookup", "ReadFile")
+_NOTABLE = ("Adjust", "Decode", "Iter", "Lookup", "Parse", "PyFunc", "Random", "ReadFile", "Resize")
 
 
 def describe(stage: Plan, shuffles_in_buffer: bool = False) -> dict[str, Any]:

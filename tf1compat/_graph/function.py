@@ -76,9 +76,9 @@ class Function:
         return specs_of(self.outputs)
 
     @property
-    def calls_python(self) -> bool:
-        """Whether it holds a py_func."""
-        return bool(self.kinds & ops.PYTHON)
+    def is_opaque(self) -> bool:
+        """Whether it holds a py_func, or takes from one of the script's iterators."""
+        return bool(self.kinds & ops.OPAQUE)
 
     @property
     def is_identity(self) -> bool:

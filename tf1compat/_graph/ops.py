@@ -17,6 +17,10 @@ CONSUMERS = DEQUEUES | READS
 SOURCES = CONSUMERS | COUNTERS
 
 PYTHON = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
+ITERATORS = {"Iterator", "OneShotIterator"}
+ITERATOR_READS = {"IteratorGetNext", "IteratorGetNextSync"}
+# Ops whose work the compiler cannot see. Each may block, or end the input.
+OPAQUE = PYTHON | ITERATOR_READS
 PRINTS = {"Print"}
 RANDOM = {
     "Multinomial",
@@ -36,7 +40,7 @@ RANDOM = {
 VARIABLES = {"Variable", "VarHandleOp"}
 VARIABLE_READS = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}
 # Ops through which the script can observe when, and in which order, rows were processed.
-OBSERVABLE = PYTHON | PRINTS | VARIABLES | VARIABLE_READS
+OBSERVABLE = OPAQUE | PRINTS | VARIABLES | VARIABLE_READS
 TABLES = {"HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable"}
 TABLE_READS = {"LookupTableFind", "LookupTableSize"}
 SPARSE_STORES = {"AddSparseToTensorsMap", "AddManySparseToTensorsMap"}

@@ -58,7 +58,7 @@ class Splitter:
             if is_read or any(tensor.op in self._from_variables for tensor in op.inputs):
                 users.add(op)
         # A py_func may assign to a variable, for the next row or for its own.
-        return users and users | {op for op in self.function.ops if op.type in ops.PYTHON}
+        return users and users | {op for op in self.function.ops if op.type in ops.OPAQUE}
 
     def _parents(self, op: tf.Operation) -> list[tf.Operation]:
         return [parent for parent in ops.predecessors(op) if parent in self._members]

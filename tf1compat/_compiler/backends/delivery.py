@@ -52,9 +52,9 @@ def batch_by_batch(queue: tf.Operation, rows: plan.Plan, is_inspected: bool) -> 
     size = min(dequeue_sizes(queue), default=1)
     read_ahead = capacity_of(queue) + 1  # TF1's runner also held the row that it could not enqueue.
     if isinstance(rows, plan.Shuffle) and rows.origin is queue:
-        if is_inspected or analysis.calls_python(rows) or analysis.has_shared(rows):
+        if is_inspected or analysis.has_opaque_ops(rows) or analysis.has_shared(rows):
             # The script can tell when the pool fills. A py_func may have no row to spare.
-            size = math.gcd(size, rows.minimum) if analysis.calls_python(rows) else size
+            size = math.gcd(size, rows.minimum) if analysis.has_opaque_ops(rows) else size
             size = size if shapes.are_static(rows.specs) else 1
             return Delivery(_chunks(queue, rows.input, size), read_ahead, shuffles_in_buffer=True)
         if analysis.is_read_ahead_visible(rows):

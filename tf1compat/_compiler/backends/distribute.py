@@ -10,6 +10,7 @@ _ROWS_PER_MESSAGE = 32
 _MESSAGE_BYTES = 2**20
 _LOCAL_STATE = {
     "calls a py_func": ops.PYTHON,
+    "takes from one of the Session's iterators": ops.ITERATOR_READS,
     "reads a live variable": ops.VARIABLES | ops.VARIABLE_READS,
     "uses one of the Session's tables": ops.TABLE_READS,
     "holds SparseTensors": ops.SPARSE_MAPS,

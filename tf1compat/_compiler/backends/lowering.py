@@ -132,7 +132,7 @@ class Lowering:
         if size and stage.vectorized:
             mapped = size.results_measured(mapped)
         # An iterator would carry on after the end that a py_func's StopIteration signals.
-        return mapped.take(FOREVER) if stage.function.calls_python else mapped
+        return mapped.take(FOREVER) if stage.function.is_opaque else mapped
 
     def map_input(self, stage: plan.Map, elements: Dataset) -> Dataset:
         """May add bookkeeping to the elements that are about to be preprocessed."""

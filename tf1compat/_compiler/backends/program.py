@@ -29,7 +29,9 @@ from tf1compat._tf import datasets
 from tf1compat._tf.hidden_ops import hidden_ops
 from tf1compat.data._producers import FOREVER
 
-_SESSION_STATE = ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS
+_SESSION_STATE = (
+    ops.VARIABLES | ops.VARIABLE_READS | ops.TABLE_READS | ops.SPARSE_MAPS | ops.ITERATOR_READS
+)
 RECENT_INPUTS = 128
 RECENT_STARTS = 4096
 _DRAWS_AT_ONCE = 1024
@@ -46,19 +48,21 @@ class IteratorOps:
     release: tf.Operation
 
     @classmethod
-    def over(cls, dataset: Dataset, threads: int, shards_ops: bool = True) -> IteratorOps:
+    def over(cls, dataset: Dataset, threads: int | None, shards_ops: bool = True) -> IteratorOps:
         """Builds the ops.
 
         Args:
             dataset: What to iterate over.
-            threads: The size of the pool that its parallel stages get to themselves.
+            threads: The size of the pool that its parallel stages get to themselves. With
+                None, they use the Session's.
             shards_ops: Whether a single op may use several threads.
         """
         options = tf.data.Options()
         options.autotune.enabled = False
         options.experimental_optimization.apply_default_optimizations = False
         options.experimental_optimization.inject_prefetch = False
-        options.threading.private_threadpool_size = threads
+        if threads:
+            options.threading.private_threadpool_size = threads
         if not shards_ops:
             options.threading.max_intra_op_parallelism = 1
         dataset = dataset.with_options(options)
@@ -91,8 +95,8 @@ class CountState:
 class Program(Lowering):
     """The datasets of some plans, built once and run by any number of Sessions.
 
-    They get a graph of their own, unless they use variables, tables or SparseTensors, which exist
-    only in the script's Session. Then they are built in the script's graph, hidden from exports.
+    They get a graph of their own, unless they use variables, tables, iterators or SparseTensors,
+    which exist only in the script's Session. Then they are hidden in the script's graph.
 
     Args:
         plans: What to build, by the queue that each stands for.
@@ -126,6 +130,7 @@ class Program(Lowering):
     ) -> None:
         functions = [f for root in plans.values() for f in plan.functions(root)]
         self.is_private = not any(function.kinds & _SESSION_STATE for function in functions)
+        self._uses_iterators = any(function.kinds & ops.ITERATOR_READS for function in functions)
         stages = [stage for root in plans.values() for stage in plan.walk(root)]
         self.uses_service = any(isinstance(stage, plan.Remote) for stage in stages)
         self.script = next(iter(plans)).graph
@@ -165,6 +170,9 @@ class Program(Lowering):
                 yield
 
     def _iterator_ops(self, root: Plan, dataset: Dataset) -> IteratorOps:
+        if self._uses_iterators:
+            # The script's iterator goes on prefetching with its caller's pool, after that is gone.
+            return IteratorOps.over(dataset, None)
         maps = [stage for stage in plan.walk(root) if isinstance(stage, plan.Map)]
         waiting = [m.threads for m in maps if m.function.kinds & (ops.PYTHON | {"ReadFile"})]
         threads = max(cores(), sum(waiting))

@@ -108,7 +108,7 @@ def _check_python(root: plan.Plan, most_threads: int | None) -> None:
             # A dataset's pool grows only while its consumer waits, and Python may wait for that.
             cause = f"a py_func fills shuffle queue '{ops.display_name(stage.origin)}' for a runner"
             raise Unsupported("python-before-shuffle", cause, stage.origin)
-        if most_threads == 1 and isinstance(stage, plan.Map) and stage.function.calls_python:
+        if most_threads == 1 and isinstance(stage, plan.Map) and stage.function.kinds & ops.PYTHON:
             cause = "the Session lets no other op run beside its py_func"
             raise Unsupported("one-thread", cause, stage.origin)
 
@@ -124,7 +124,7 @@ def _check_devices(graph: tf.Graph, root: plan.Plan, has_accelerator: bool) -> N
                 is_away = graphs.is_stateful(op) and bool(device.device_index)
             else:
                 is_numeric = ops.kind(op) in ops.VARIABLES and op.get_attr("dtype") != tf.string
-                is_away = has_accelerator and is_numeric
+                is_away = has_accelerator and (is_numeric or device.device_type == "GPU")
             if is_away:
                 cause = f"its preprocessing needs '{op.name}', which may be on another device"
                 raise Unsupported("other-device", cause, op)

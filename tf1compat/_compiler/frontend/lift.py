@@ -19,7 +19,7 @@ _LARGEST_COPIED_CONSTANT = 4096
 
 # The stateful ops that behave inside a dataset as they do in a runner's thread.
 _MOVABLE = (
-    ops.PYTHON
+    ops.OPAQUE
     | ops.PRINTS
     | ops.RANDOM
     | ops.VARIABLES
@@ -55,7 +55,7 @@ def lift(
         Unsupported: An op would not behave inside a dataset as it does in a runner's thread.
     """
     region = Function(tuple(inputs), tuple(outputs), tuple(effects))
-    _check_movable(region.ops)
+    _check_movable([op for op in region.ops if eager or ops.kind(op) not in ops.ITERATORS])
     captured = _large_fixed_values(region)
     # The simplifier rearranges arithmetic only on constants that it can see.
     operands = {tensor.name for op in filter(is_rounded, region.ops) for tensor in op.inputs}
@@ -127,7 +127,7 @@ def _is_state(op: tf.Operation, eager: bool) -> bool:
         return eager
     if op.type == "ReadVariableOp":
         return eager and op.inputs[0].op.type == "VarHandleOp" and not op.control_inputs
-    return op.type == "VarHandleOp" or ops.kind(op) in ops.TABLES
+    return op.type == "VarHandleOp" or ops.kind(op) in ops.TABLES | ops.ITERATORS
 
 
 def _constant_or_capture(tensor: tf.Tensor, value: np.ndarray | None) -> tf.Tensor:

@@ -39,7 +39,7 @@ def _fingerprint(enqueue: Enqueue) -> list[Any] | None:
     if ops.kind(source) in ops.COUNTERS:
         return None
     function = Function(tuple(source.outputs), enqueue.results, enqueue.effects)
-    if function.is_seeded or function.calls_python or function.kinds & ops.SPARSE_MAPS:
+    if function.is_seeded or function.is_opaque or function.kinds & ops.SPARSE_MAPS:
         return None
     numbers = {op: number for number, op in enumerate([source, *function.ops])}
     size = ops.size_of(source)

@@ -129,9 +129,9 @@ class Planner:
         if not (enqueue.many or self._eager):
             check_not_a_variable(enqueue.values)
         lifted = lift(inputs, stream.specs, enqueue.results, enqueue.effects, self._eager)
-        if enqueue.threads == 1 or not lifted.calls_python or (self._eager and enqueue.sources):
+        if enqueue.threads == 1 or not lifted.is_opaque or (self._eager and enqueue.sources):
             return self._apply(enqueue, stream, lifted)
-        # A py_func's thread may block, or end at a StopIteration, while the others go on.
+        # An opaque op's thread may block, or meet the end of its input, while the others go on.
         stream = plan.Shared(enqueue.op, stream) if enqueue.sources else stream
         thread = dataclasses.replace(enqueue, threads=1)
         first = self._apply(thread, stream, lifted)
@@ -264,7 +264,7 @@ def _read_names(source: tf.Operation, names: Plan, reader: Reader, size: int | N
 def _is_worth_a_thread(rows: Plan) -> bool:
     """Whether the rows take long enough to produce that a thread should prefetch them."""
     return isinstance(rows, plan.Batch | plan.Bucket) or (
-        isinstance(rows, plan.Map) and rows.function.calls_python
+        isinstance(rows, plan.Map) and rows.function.is_opaque
     )
 
 
@@ -285,5 +285,5 @@ def _length_probe(rows: Plan) -> Plan | None:
     while isinstance(rows, plan.Map | plan.Prefetch | plan.Shuffle):
         rows = rows.input
     ends = any(isinstance(stage, plan.Count) and stage.counter for stage in plan.walk(rows))
-    has_effects = analysis.calls_python(rows) or analysis.stores_sparse(rows)
+    has_effects = analysis.has_opaque_ops(rows) or analysis.stores_sparse(rows)
     return rows if ends and not has_effects and not analysis.has_shared(rows) else None
