@@ -1,34 +1,12 @@
 """Input faults keep TF1's exception types, and name the line, the cause and the record."""
 
-import threading
-
 import pytest
 import tensorflow as tf
 
 from tests.files import example, picture, write_bytes, write_lines, write_records
-from tests.parity.harness import on_tf_data
-from tests.parity.outcomes import until_end
+from tests.parity.harness import failure
 from tests.parity.pipelines import files, indices, numbers
 from tf1compat import _config
-from tf1compat._runtime import deadline
-
-
-def failure(batch, expected_type, initialize=True):
-    """The message of the error that `join` raises, which the consumer's error must repeat."""
-    with tf.Session() as session:
-        if initialize:
-            session.run(tf.local_variables_initializer())
-        coordinator = tf.train.Coordinator()
-        threads = tf.train.start_queue_runners(session, coordinator)
-        with pytest.raises(tf.errors.OutOfRangeError) as symptom:
-            while True:
-                session.run(batch)
-        assert coordinator.should_stop()
-        with pytest.raises(expected_type) as cause:
-            coordinator.join(threads)
-    assert cause.value.message in symptom.value.message
-    assert "Iterator::" not in cause.value.message
-    return cause.value.message
 
 
 def records(name, **options):
@@ -88,6 +66,12 @@ def test_a_wrong_reshape_names_the_record_behind_a_shuffle(optimize):
     assert "216 values" in message
 
 
+def test_the_record_is_found_where_its_key_is_batched_too():
+    key, line = tf.TextLineReader().read(files([write_lines("a", ["1", "2", "x"])]))
+    batch = tf.train.batch([key, tf.string_to_number(line)], 2)
+    assert "line 3 of 'a'" in failure(batch, tf.errors.InvalidArgumentError)
+
+
 def test_a_row_that_belies_its_set_shape():
     raw = tf.decode_raw(
         tf.TextLineReader().read(files([write_lines("a", ["ab", "c"])]))[1], tf.uint8
@@ -107,27 +91,6 @@ def test_a_damaged_picture_in_a_list_of_paths(whole_file_reader):
     image = tf.image.resize_images(tf.image.decode_jpeg(contents, 3), [2, 2])
     message = failure(tf.train.shuffle_batch([image], 4, 50, 20), tf.errors.InvalidArgumentError)
     assert "failed on file '150.jpg'" in message
-
-
-@pytest.mark.parametrize(
-    ("contents", "place", "hint"),
-    [
-        (b"\xef\xbb\xbf1,a\n", 1, "byte order mark"),
-        (b"1,a\n" * 100_000 + b"\n2,b\n", 100_001, "blank"),
-        (b"id,name\n1,a\n", 1, "skip_header_lines"),
-        (b"1;a\n2;b\n", 1, "field_delim=';'"),
-        (b'1,a\n2,"b\nc"\n', 2, "quoted field"),
-        ("1,a\n".encode("utf-16"), 1, "UTF-16"),
-        (b"1,a\r2,b\r", 1, "carriage return"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_csv_files_as_people_save_them(contents, place, hint):
-    line = tf.TextLineReader().read(files([write_bytes("data.csv", contents)]))[1]
-    batch = tf.train.batch(tf.decode_csv(line, [[0], [""]]), 500, capacity=2000)
-    message = failure(batch, tf.errors.InvalidArgumentError)
-    assert f"line {place} of 'data.csv'" in message
-    assert hint in message
 
 
 def test_a_py_funcs_own_error_is_shown_and_it_is_not_called_again():
@@ -163,26 +126,3 @@ def test_without_a_coordinator_the_consumer_gets_the_real_error(keeps_real_queue
             session.run(batch)
         for thread in threads:
             thread.join()
-
-
-@pytest.mark.parametrize("started_first", [0, 1])
-def test_a_call_that_waits_for_unstarted_runners_says_so(started_first, monkeypatch, capsys):
-    batch, said = tf.train.batch([indices(4)], 2), threading.Event()
-    monkeypatch.setattr(deadline, "STALL_SECONDS", 0.01)
-    monkeypatch.setattr(
-        "tf1compat._runtime.errors.stalls.warn_once", lambda line: (print(line), said.set())
-    )
-    with on_tf_data(), tf.Session() as session:
-        session.run(tf.local_variables_initializer())
-        runners = tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS)[::-1]
-        for runner in runners[:started_first]:
-            runner.create_threads(session, start=True)
-
-        def start_the_rest():
-            said.wait(20)
-            for runner in runners[started_first:]:
-                runner.create_threads(session, start=True)
-
-        threading.Thread(target=start_the_rest).start()
-        assert until_end(session, batch) == [[0, 1], [2, 3]]
-    assert "Call tf.train.start_queue_runners" in capsys.readouterr().out

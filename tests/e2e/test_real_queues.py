@@ -138,7 +138,9 @@ def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}
     below |= {"built-after-start", "compiler-error", "other-device", "one-thread"}
-    assert here | below | {"missing-hook", "missing-file"} == set(reasons.REMEDIES)
+    assert here | below | {"missing-hook", "missing-file", "removed-reader"} == set(
+        reasons.REMEDIES
+    )
 
 
 def test_strict_mode_raises_at_the_start():

@@ -36,9 +36,9 @@ print(session.run(compiled))
 def command():
     with launching.warm_command() as run:
 
-        def run_script(*arguments):
+        def run_script(*arguments, script="train.py"):
             launching.write({"train.py": SCRIPT})
-            return run(*arguments, "train.py")
+            return run(*arguments, script)
 
         yield run_script
 
@@ -64,6 +64,20 @@ def test_strict_fails_the_run_even_if_the_script_swallows_the_error(command):
     process = command("run", "--strict")
     assert process.returncode == 1
     assert "UnsupportedPipelineError" in process.stdout
+
+
+def test_explain_shows_a_queue_with_no_runner_and_ends_its_feeder(command):
+    source = """
+        import threading, tensorflow as tf
+        queue, session = tf.FIFOQueue(1, tf.int32, name="fed"), tf.Session()
+        enqueue, row = queue.enqueue(1), queue.dequeue()
+        threading.Thread(target=lambda: [session.run(enqueue) for _ in range(9)]).start()
+        session.run(row)
+    """
+    launching.write({"fed.py": source})
+    process = command("explain", "--format", "json", script="fed.py")
+    (pipeline,) = json.loads(process.stdout)["pipelines"]
+    assert (pipeline["queue"], pipeline["reason"]["id"]) == ("fed", "python-fed-queue")
 
 
 def test_explain_stops_at_the_start_and_prints_only_its_result(command):

@@ -85,3 +85,29 @@ def started(config=None):
 def only_pipeline():
     (pipeline,) = report.pipelines()
     return pipeline
+
+
+def failure(batch, expected_type, initialize=True):
+    """The message of the error that `join` raises, which the consumer's error must repeat."""
+    with tf.Session() as session:
+        if initialize:
+            session.run(tf.local_variables_initializer())
+        coordinator = tf.train.Coordinator()
+        threads = tf.train.start_queue_runners(session, coordinator)
+        with pytest.raises(tf.errors.OutOfRangeError) as symptom:
+            while True:
+                session.run(batch)
+        assert coordinator.should_stop()
+        with pytest.raises(expected_type) as cause:
+            coordinator.join(threads)
+    assert cause.value.message in symptom.value.message
+    assert "Iterator::" not in cause.value.message
+    return cause.value.message
+
+
+def notes_at_end(fetches, expected_type):
+    """What the layer adds to the traceback of the error that ends a loop."""
+    with started() as (session, _), pytest.raises(expected_type) as raised:
+        while True:
+            session.run(fetches)
+    return "\n".join(getattr(raised.value, "__notes__", ()))

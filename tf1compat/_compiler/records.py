@@ -20,6 +20,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import data
 from tf1compat._compiler import tfrecords
+from tf1compat._diagnostics.log import quoted, warn_once
 from tf1compat._tf import datasets
 from tf1compat.data._files import BLOCK_BYTES
 from tf1compat.data._readers import TFRECORD_FRAMING_BYTES, Reader
@@ -64,7 +65,7 @@ def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
         else:
             with _open(name) as file:
                 if isinstance(reader, data.TextLineReader):
-                    blocks = _after_header(_lines(file), reader.skip_header_lines or 0)
+                    blocks = _after_header(_lines(file), reader.skip_header_lines or 0, name)
                 elif isinstance(reader, data.FixedLengthRecordReader):
                     blocks = _fixed_length_records(file, reader)
                 else:
@@ -214,12 +215,17 @@ def _lines(file: BinaryIO) -> Iterator[list[bytes]]:
         yield [last]
 
 
-def _after_header(blocks: Iterable[list[bytes]], header_lines: int) -> Iterator[Block]:
+def _after_header(blocks: Iterable[list[bytes]], header_lines: int, name: bytes) -> Iterator[Block]:
     seen = 0
     for lines in blocks:
         skipped = max(header_lines - seen, 0)
         if skipped < len(lines):
             yield Block(range(seen + skipped + 1, seen + len(lines) + 1), lines[skipped:])
+        elif not seen and len(lines) == 1 and b"\r" in lines[0]:
+            warn_once(
+                f"{quoted(name)} ends its lines with a bare carriage return (CR), so its reader "
+                "skips all of it as one header line. Save it with LF or CRLF. [no-records]"
+            )
         seen += len(lines)
 
 

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import sys
+from collections.abc import Hashable
 from typing import Any
+
+_PREFIX = "tf1compat: "
+_LONGEST_QUOTE = 80
 
 
 class _Logger(logging.Logger):
@@ -21,7 +26,7 @@ class _StderrHandler(logging.StreamHandler):
 
     def __init__(self) -> None:
         logging.Handler.__init__(self)
-        self.setFormatter(logging.Formatter("tf1compat: %(message)s"))
+        self.setFormatter(logging.Formatter(_PREFIX + "%(message)s"))
 
     @property
     def stream(self) -> Any:
@@ -40,14 +45,39 @@ def _create_logger() -> logging.Logger:
 
 
 logger = _create_logger()
-_warned: set[str] = set()
+_warned: set[Hashable] = set()
 
 
-def warn_once(message: str) -> None:
-    """Logs a warning, unless the same text has been logged before."""
-    if message not in _warned:
-        _warned.add(message)
+def warn_once(message: str, key: Hashable = None) -> None:
+    """Logs a warning, unless one with the same key has been logged. The default key is its text."""
+    if (key or message) not in _warned:
+        _warned.add(key or message)
         logger.warning(message, stacklevel=2)
+
+
+def add_note(error: BaseException, line: str) -> None:
+    """Adds a line to the error's traceback, which a script that catches the error does not show."""
+    vars(error).setdefault("__notes__", []).append(_PREFIX + line)
+    if sys.version_info < (3, 11):
+        _print_notes_at_exit()
+
+
+@functools.cache
+def _print_notes_at_exit() -> None:
+    print_traceback = sys.excepthook
+
+    def print_with_notes(kind: Any, error: BaseException, frames: Any) -> None:
+        print_traceback(kind, error, frames)
+        for note in getattr(error, "__notes__", ()):
+            print(note, file=sys.stderr)
+
+    sys.excepthook = print_with_notes
+
+
+def quoted(text: bytes) -> str:
+    """Bytes from the user's data, quoted on one line."""
+    shown = text.decode(errors="backslashreplace")
+    return repr(shown if len(text) <= 4 * _LONGEST_QUOTE else shown[:_LONGEST_QUOTE] + "...")
 
 
 def forget_warnings() -> None:

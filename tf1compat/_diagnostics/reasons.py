@@ -7,6 +7,7 @@ import dataclasses
 import os
 import runpy
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ REMEDIES = {
     "unsupported-queue": "Use a FIFOQueue, PaddingFIFOQueue or RandomShuffleQueue.",
     "shared-queue": "Drop `shared_name` if no other op or job opens this queue.",
     "unsupported-reader": "Use a TFRecord, text, whole-file or uncompressed fixed-length reader.",
+    "removed-reader": "Copy the records to TFRecord files, or read them with `lmdb` in a py_func.",
     "reader-state": "Count records in the training loop instead.",
     "unsupported-op": "Move the op out of the preprocessing.",
     "queue-in-control-flow": "Build queue ops outside cond, while_loop and control_dependencies.",
@@ -77,6 +79,8 @@ class Reason:
             return (
                 "It reads a copy of that input from the beginning, where TF1 shared out the rest."
             )
+        if self.id == "removed-reader":
+            return "Reading will fail."
         return "Results are unaffected."
 
 
@@ -90,11 +94,17 @@ class Unsupported(Exception):
 
 def location_of(op: tf.Operation) -> str:
     """The innermost line of the user's own code that led to building the op, as "file:line"."""
+    frames = reversed(list(op.traceback or ()))
+    return users_line((frame.filename, frame.lineno) for frame in frames) or "<unknown>"
+
+
+def users_line(lines: Iterable[tuple[str, int]]) -> str | None:
+    """The first of these (file, number) pairs that is in the user's own code, as "file:line"."""
     library = _library_paths()
-    for frame in reversed(list(op.traceback or ())):
-        if not frame.filename.startswith(library):
-            return f"{frame.filename.removeprefix(os.getcwd() + os.sep)}:{frame.lineno}"
-    return "<unknown>"
+    for filename, number in lines:
+        if not filename.startswith(library):
+            return f"{filename.removeprefix(os.getcwd() + os.sep)}:{number}"
+    return None
 
 
 def _library_paths() -> tuple[str, ...]:

@@ -36,8 +36,12 @@ class Entry:
 _pipelines: dict[tuple[str, str, str, Reason | None], Entry] = {}
 
 
-def record(pipeline: Entry) -> Entry:
+def record(pipeline: Entry, warns: bool = True) -> Entry:
     """Adds a pipeline, and returns its entry, which Sessions that run the same code share.
+
+    Args:
+        pipeline: What became of it.
+        warns: Whether a real queue gets a line on stderr.
 
     Raises:
         UnsupportedPipelineError: It keeps a real queue, in strict mode.
@@ -47,7 +51,7 @@ def record(pipeline: Entry) -> Entry:
     if pipeline.stays_local:
         name = f"{pipeline.location}: queue '{pipeline.queue}'"
         warn_once(f"{name} stays in this process because it {pipeline.stays_local}. [stays-local]")
-    if pipeline.reason and not _config.current().explain:
+    if pipeline.reason and not _config.current().explain and (warns or _config.current().strict):
         _announce(pipeline, pipeline.reason)
     return entry
 

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator
+from typing import Any
 
 import tensorflow.compat.v2 as tf
+
+from tf1compat._tf.hidden_ops import is_hidden
 
 QUEUES = {"FIFOQueue", "PaddingFIFOQueue", "RandomShuffleQueue"}
 ALL_QUEUES = QUEUES | {"PriorityQueue"}
@@ -52,6 +55,8 @@ ENTERS = {"Enter", "RefEnter"}
 _EXITS = {"Exit", "RefExit"}
 _BACK_EDGES = {"NextIteration", "RefNextIteration"}
 CONTROL_FLOW = SWITCHES | MERGES | ENTERS | _EXITS | _BACK_EDGES | {"LoopCond"}
+# A FakeQueue gives a queue's handle the type that the oldest readers take.
+_PASS_HANDLES_ON = SWITCHES | ENTERS | {"FakeQueue"}
 
 Depths = dict[tf.Operation, int]
 
@@ -71,6 +76,13 @@ def predecessors(op: tf.Operation) -> Iterator[tf.Operation]:
     for tensor in op.inputs:
         yield tensor.op
     yield from op.control_inputs
+
+
+def suppliers(op: tf.Operation) -> Iterator[tf.Operation]:
+    """The predecessors, and for an op that takes from a queue, the enqueues that fill it."""
+    yield from predecessors(op)
+    if kind(op) in CONSUMERS:
+        yield from users(queue_of(op), ENQUEUES)
 
 
 def ancestors(
@@ -116,19 +128,19 @@ def nesting(ordered: Iterable[tf.Operation]) -> Depths:
 
 def origin(handle: tf.Tensor) -> tf.Operation:
     """The op that made a handle, which may have been passed into conds and loops since."""
-    while handle.op.type in SWITCHES | ENTERS | {"Identity"}:
+    while handle.op.type in _PASS_HANDLES_ON | {"Identity"}:
         handle = handle.op.inputs[0]
     return handle.op
 
 
 def users(resource: tf.Operation, kinds: Container[str] | None = None) -> list[tf.Operation]:
-    """The ops of these kinds that act on a queue, reader or variable, inside control flow too."""
+    """The script's ops of these kinds on a queue, reader or variable, inside control flow too."""
     found, pending = [], list(resource.outputs[0].consumers())
     while pending:
         op = pending.pop()
-        if op.type in SWITCHES | ENTERS or (op.type == "Identity" and op.outputs[0].consumers()):
+        if op.type in _PASS_HANDLES_ON or (op.type == "Identity" and op.outputs[0].consumers()):
             pending += [user for output in op.outputs for user in output.consumers()]
-        elif kinds is None or kind(op) in kinds:
+        elif (kinds is None or kind(op) in kinds) and not is_hidden(op.name):
             found.append(op)
     return found
 
@@ -142,6 +154,18 @@ def capacity_of(queue: tf.Operation) -> int:
     """The queue's capacity, which TF1 writes as a negative number if there is no limit."""
     capacity = queue.get_attr("capacity")
     return capacity if capacity >= 0 else 2**31 - 1
+
+
+def held_back(queue: tf.Operation) -> int:
+    """How many rows a dequeue leaves in the queue while it is open."""
+    return queue.get_attr("min_after_dequeue") if kind(queue) == "RandomShuffleQueue" else 0
+
+
+def build_on(queue: tf.Operation, op_kind: str, **inputs: Any) -> Any:
+    """Builds an op of this kind on the queue, in the version that fits the queue's handle."""
+    handle = queue.outputs[0]
+    version = "V2" if handle.dtype == tf.resource else ""
+    return getattr(tf.raw_ops, op_kind + version)(handle=handle, **inputs)
 
 
 def size_of(source: tf.Operation) -> tf.Tensor | None:

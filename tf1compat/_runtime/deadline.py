@@ -15,22 +15,28 @@ class Deadline:
     """How long one `Session.run` may wait.
 
     Attributes:
-        on_stall: Called once for each wait that outlasts `STALL_SECONDS`.
+        on_stall: Called once for each wait that is long enough to need explaining.
+        stall_seconds: How long a wait has to be for that.
         waited: The seconds spent waiting so far.
     """
 
     def __init__(self, timeout_in_ms: int) -> None:
         self._end = time.monotonic() + timeout_in_ms / 1000 if timeout_in_ms > 0 else None
         self.on_stall: Callable[[], None] | None = None
-        self.waited = 0.0
+        self.stall_seconds, self.waited = STALL_SECONDS, 0.0
 
     def wait(self, condition: threading.Condition, is_ready: Callable[[], object]) -> None:
         """`condition.wait_for`, which raises DeadlineExceededError when the call's time is up."""
-        if self.wait_briefly(condition, is_ready, STALL_SECONDS):
+        if self.wait_briefly(condition, is_ready, self.stall_seconds):
             return
         if self.on_stall and (self._end is None or time.monotonic() < self._end):
             self.on_stall()
-        if not self.wait_briefly(condition, is_ready, None):
+        while not self.wait_briefly(condition, is_ready, None):
+            self.check()
+
+    def check(self) -> None:
+        """Raises DeadlineExceededError if the call's time is up."""
+        if self._end is not None and time.monotonic() >= self._end:
             raise tf.errors.DeadlineExceededError(
                 None, None, "Timed out waiting for notification: the queue had too few rows."
             )

@@ -12,7 +12,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat import _config
 from tf1compat._compiler.backends.session import Compilation, Target
 from tf1compat._compiler.describe import describe
-from tf1compat._compiler.frontend.network import Network
+from tf1compat._compiler.frontend.network import Network, placeholder_behind
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.log import logger
 from tf1compat._diagnostics.reasons import Reason, Unsupported, location_of
@@ -83,6 +83,18 @@ def choose_engine(
 def report_stock(queue: tf.Operation, reason: Reason | None) -> None:
     """Reports that an output queue stays on stock runners."""
     report.record(report.Entry(ops.display_name(queue), location_of(queue), "queues", reason))
+
+
+def report_python_fed(queue: tf.Operation) -> None:
+    """Reports a queue that the script fills and takes from itself, with no runner.
+
+    It gets no line on stderr, since the script has asked for no runner that could be replaced.
+    """
+    placeholder, enqueue = placeholder_behind(queue), ops.users(queue, ops.ENQUEUES)[0]
+    how = f"through placeholder '{placeholder.name}'" if placeholder else f"by '{enqueue.name}'"
+    reason = Reason("python-fed-queue", f"Python feeds it {how}", location_of(enqueue))
+    given = reason if _config.current().engine == "data" else None
+    report.record(report.Entry(ops.display_name(queue), location_of(queue), "queues", given), False)
 
 
 def report_compiled(queue: tf.Operation, compilation: Compilation) -> report.Entry:

@@ -7,9 +7,9 @@ thread pumps them after those.
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import tensorflow.compat.v2 as tf
@@ -87,15 +87,10 @@ class _Pump:
     def __init__(self, session: Session, queue: Queue) -> None:
         self._session, self._queue, self._capacity = session, queue, capacity_of(queue.op)
         op = queue.op
-        handle, dtypes = op.outputs[0], op.get_attr("component_types")
+        dtypes, build = op.get_attr("component_types"), functools.partial(ops.build_on, op)
         shapes = [tf.TensorShape(shape) for shape in op.get_attr("shapes")]
         self._has_shapes = bool(shapes)
         self._takes_chunks = bool(shapes) and all(shape.is_fully_defined() for shape in shapes)
-
-        def build(op_type: str, **inputs: Any) -> Any:
-            version = "V2" if handle.dtype == tf.resource else ""
-            return getattr(tf.raw_ops, op_type + version)(handle=handle, **inputs)
-
         with hidden_ops(op.graph).building(), tf.device(op.device):
             chunk = [tf.compat.v1.placeholder(dtype) for dtype in dtypes]
             count = tf.compat.v1.placeholder(tf.int32, [])

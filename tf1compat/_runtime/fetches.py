@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import tensorflow.compat.v2 as tf
 
@@ -12,6 +12,9 @@ from tf1compat._graph import ops
 from tf1compat._tf import graphs
 
 READER_COUNTERS = {"ReaderNumRecordsProduced", "ReaderNumWorkUnitsCompleted"}
+
+_GIVE_PARTS = {"DecodeCSV", "ParseExample", "ParseSingleExample", *ops.CONSUMERS}
+_UPDATES = ("Apply", "Assign", "ResourceApply", "ResourceSparseApply", "SparseApply")
 
 Walk = Callable[[tf.Operation], Iterable[tf.Operation]]
 
@@ -50,6 +53,9 @@ class QueueUses:
         extra_targets: The ops right after each tensor that is fed in place of being computed.
             Grappler may replace an op by a control edge to its inputs, as it does for a known
             shape, and a dequeue behind such an edge would run. It leaves a call's targets in place.
+        parts: For a call that only evaluates tensors, the indices of the outputs that it uses of
+            each op that gives a row in several parts, if it leaves some of those out.
+        has_model: Whether such a call reads a variable.
     """
 
     takes: tuple[Take, ...] = ()
@@ -58,6 +64,19 @@ class QueueUses:
     real: tuple[tuple[tf.Operation, tf.Operation], ...] = ()
     counters: tuple[tuple[tf.Operation, bool], ...] = ()
     extra_targets: tuple[tf.Operation, ...] = ()
+    parts: Mapping[tf.Operation, frozenset[int]] = dataclasses.field(default_factory=dict)
+    has_model: bool = False
+
+    @functools.cached_property
+    def consumers(self) -> list[tuple[tf.Operation, tf.Operation]]:
+        """Each dequeue and read op, with its queue."""
+        others = [(op, queue) for op, queue in self.real if ops.kind(op) in ops.CONSUMERS]
+        return [*((take.op, take.queue) for take in self.takes), *others]
+
+    @functools.cached_property
+    def enqueues(self) -> list[tuple[tf.Operation, tf.Operation]]:
+        """Each enqueue op, with its queue."""
+        return [(op, queue) for op, queue in self.real if ops.kind(op) in ops.ENQUEUES]
 
     @functools.cached_property
     def queues(self) -> frozenset[tf.Operation]:
@@ -105,7 +124,21 @@ def find_uses(
     cuts += [tensor for tensor in feeds if tensor.op.type != "Placeholder"]
     after_cuts = {op for tensor in cuts for op in tensor.consumers()} - users
     extra_targets = tuple(filter(after_cuts.__contains__, needed))
-    return QueueUses(tuple(takes), tuple(measurements), (), tuple(real), counters, extra_targets)
+    parts = _parts(fetches, needed) if takes and not targets else {}
+    has_model = bool(parts) and any(ops.kind(op) in ops.VARIABLES for op in needed)
+    served = tuple(takes), tuple(measurements)
+    return QueueUses(*served, (), tuple(real), counters, extra_targets, parts, has_model)
+
+
+def _parts(
+    fetches: Sequence[tf.Tensor], needed: Sequence[tf.Operation]
+) -> dict[tf.Operation, frozenset[int]]:
+    makers = [op for op in needed if ops.kind(op) in _GIVE_PARTS and len(op.outputs) > 1]
+    if not makers or any(op.type.startswith(_UPDATES) or ops.is_summary(op) for op in needed):
+        return {}
+    used = {tensor.name for tensor in (*fetches, *(t for op in needed for t in op.inputs))}
+    parts = {op: frozenset(t.value_index for t in op.outputs if t.name in used) for op in makers}
+    return {op: indices for op, indices in parts.items() if 0 < len(indices) < len(op.outputs)}
 
 
 def _is_measurement(op: tf.Operation, roots: Sequence[tf.Operation], before: Walk) -> bool:

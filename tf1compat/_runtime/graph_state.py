@@ -72,8 +72,20 @@ class GraphState:
 
     @staticmethod
     def exists(graph: tf.Graph) -> bool:
-        """Whether a runner has been made or started for the graph."""
+        """Whether the graph has a state yet."""
         return hasattr(graph, "_tf1compat")
+
+    @classmethod
+    def is_needed(cls, graph: tf.Graph) -> bool:
+        """Whether the graph has a runner or a queue. Each of its ops is looked at once."""
+        version, count = getattr(graph, "_tf1compat_searched", (0, 0))
+        if cls.exists(graph) or graph.version == version:
+            return cls.exists(graph)
+        version, operations = graph.version, graph.get_operations()
+        if any(ops.kind(op) in ops.ALL_QUEUES for op in operations[count:]):
+            return True
+        graph._tf1compat_searched = version, len(operations)
+        return False
 
     @property
     def runners(self) -> list[RunnerInfo]:

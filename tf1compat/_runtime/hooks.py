@@ -46,9 +46,9 @@ def install() -> None:
 
 
 def _handler(session: Session, create: bool = False) -> RunHandler | None:
-    """The Session's handler. It needs none while its graph has no runner."""
+    """The Session's handler. It needs none while its graph has no queue."""
     handler = _existing_handler(session)
-    if handler is None and (create or _expects_runners(session)):
+    if handler is None and (create or GraphState.is_needed(session.graph)):
         handler = vars(session).setdefault("_tf1compat", RunHandler(SessionState(session)))
         shutdown.close_at_exit(handler.state)
     return handler
@@ -56,10 +56,6 @@ def _handler(session: Session, create: bool = False) -> RunHandler | None:
 
 def _existing_handler(session: Session) -> RunHandler | None:
     return getattr(session, "_tf1compat", None)
-
-
-def _expects_runners(session: Session) -> bool:
-    return GraphState.exists(session.graph) and _config.current().engine == "data"
 
 
 # QueueRunner
@@ -161,6 +157,7 @@ def _run_thread(
     state = handler.state
     info = state.graph_state.info_for(runner)
     pipeline = state.pipeline_of(info)
+    _runner_thread.is_stock = pipeline is None
     _runner_thread.step = pipeline and state.step_for(info, pipeline)
     try:
         stock(runner, sess, enqueue_op, coord)
@@ -168,7 +165,7 @@ def _run_thread(
         state.runner_failed(info, error)
         raise
     finally:
-        _runner_thread.step = None
+        _runner_thread.step, _runner_thread.is_stock = None, False
         if pipeline:
             pipeline.thread_ended(info)
 
@@ -190,13 +187,21 @@ def _make_callable(
     if handler is None or feed_list is not None:
         return direct  # With feeds, it goes through `Session.run`.
     uses = handler.uses(*sessions.flat_fetches(session, fetches), {})
-    if handler.is_stock(uses) and not uses.counters:
+    if not (uses.queues or uses.counters):
         return direct
+    is_runner = getattr(_runner_thread, "is_stock", False)
+    is_stock = handler.is_stock(uses) and not uses.counters
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        if handler.is_stock(uses) and not handler.state.pipelines:
+        if not (is_stock or (handler.is_stock(uses) and not handler.state.pipelines)):
+            return session.run(fetches, None, *args, **kwargs)
+        if not is_runner:
+            return handler.run_stock(uses, lambda: direct(*args, **kwargs))
+        try:
             return direct(*args, **kwargs)
-        return session.run(fetches, None, *args, **kwargs)
+        except tf.errors.InvalidArgumentError as error:
+            handler.annotate(error)
+            raise
 
     return call
 

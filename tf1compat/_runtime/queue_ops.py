@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -48,14 +50,25 @@ class QueueOps:
                 raise Unsupported("dynamic-size", "it asks for no rows", take.op)
             if not take.is_read:
                 return self._dequeue(pipeline, queue, take, count, deadline)
-            return self._reader(take.op).read(
-                take.op, count, lambda: self._dequeue(pipeline, queue, take, None, deadline)[0]
-            )
+            names = self._file_names(pipeline, queue, take, deadline)
+            return self._reader(take.op).read(take.op, count, names.__next__)
         except Unsupported as error:
             self._hand_over(take.queue, take.op, error.reason)
         except _HandedOver:
             pass
         return None
+
+    def _file_names(
+        self, pipeline: Pipeline, queue: Queue, take: Take, deadline: Deadline
+    ) -> Iterator[bytes]:
+        """The names for one read, which may go through empty files for ever."""
+        stall = time.monotonic() + deadline.stall_seconds
+        while True:
+            yield self._dequeue(pipeline, queue, take, None, deadline)[0]
+            deadline.check()
+            if time.monotonic() > stall:
+                stall = math.inf
+                stalls.say_no_records(take.op)
 
     def _reader(self, read: tf.Operation) -> ServedReader:
         op = read.inputs[0].op
@@ -158,7 +171,10 @@ class QueueOps:
 
 
 def _explain_stall(pipeline: Pipeline, queue: Queue) -> None:
-    for runner in pipeline.idle_runners(queue.op):
-        stalls.say_not_started(runner.fills[0])
-    if pipeline.executor.program.uses_service:
+    if idle := pipeline.idle_runners(queue.op):
+        for runner in idle:
+            stalls.say_not_started(runner.fills[0])
+    elif pipeline.executor.program.uses_service:
         stalls.say_waiting_for_workers(queue.op)
+    else:
+        stalls.say_slow_runners(queue.op, pipeline.network.upstream(queue.op))

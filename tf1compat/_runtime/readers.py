@@ -12,6 +12,7 @@ from tf1compat import data
 from tf1compat._compiler import records
 from tf1compat._compiler.frontend.consumers import reads_names
 from tf1compat._compiler.frontend.readers import reader_for
+from tf1compat._diagnostics.log import quoted
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._runtime.buffer import Chunk, RowBuffer
 from tf1compat._runtime.errors import messages
@@ -72,7 +73,7 @@ class ServedReader:
                 return True
             except records.ShorterThanHeader:
                 name, self.name = self.name, None
-                message = f"{messages.shown(name)} is shorter than its header."
+                message = f"{quoted(name)} is shorter than its header."
                 raise tf.errors.OutOfRangeError(None, None, message) from None
             except tf.errors.OpError as error:
                 fault = messages.of_file(

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
 from tf1compat._runtime.deadline import Deadline
+from tf1compat._runtime.errors import messages, parsers
 from tf1compat._runtime.fetches import QueueUses, Take, find_uses
 from tf1compat._runtime.queue_ops import QueueOps
 from tf1compat._runtime.session import SessionState
+from tf1compat._runtime.watchdog import Watchdog
+from tf1compat._tf import sessions
 from tf1compat._tf.patches import Feeds, Run
 
 _NO_ROWS = np.array(0, np.int32)
+
+T = TypeVar("T")
 
 
 class RunHandler:
@@ -25,6 +30,8 @@ class RunHandler:
     def __init__(self, state: SessionState) -> None:
         self.state = state
         self._queue_ops = QueueOps(state)
+        self._watchdog = Watchdog(state)
+        self._annotated: set[tf.Operation] = set()
 
     def uses(self, targets: Sequence[Any], fetches: Sequence[Any], feeds: Feeds) -> QueueUses:
         """What a call asks of the queues, worked out once for each set of fetches and feeds."""
@@ -64,33 +71,78 @@ class RunHandler:
             left = [op for op in targets if not self._queue_ops.skip_enqueue(op)]
             if len(left) < len(targets):
                 targets, uses = left, self.uses(left, fetches, feeds)
+        if uses.takes:
+            self.state.misuse.note_call(uses)
         follow_ups = self._update_counters(uses) if uses.counters else ()
-        closed = [self._queue_ops.close(op) for op in uses.closes]
-        if closed and all(closed):
-            return []
-        answers = {op: self._queue_ops.make_real(op, queue) for op, queue in uses.real}
-        supplied, zero_sizes, deadline = {}, {}, Deadline(timeout_in_ms)
-        for take in uses.takes:
-            values = self._queue_ops.take(take, self._count(take, feeds, stock), deadline)
-            if values is not None:
-                supplied.update({key: values[index] for index, key in take.outputs})
-                targets = [op for op in targets if op is not take.op]
-                if take.can_take_none and take.size is not None:
-                    zero_sizes[take.size.ref()] = _NO_ROWS
-        answers.update({op: self._queue_ops.measure(op) for op in uses.measurements})
-        supplied.update({op.outputs[0].ref(): v for op, v in answers.items() if v is not None})
         try:
-            return _run_with(
-                supplied, [*targets, *uses.extra_targets], fetches, feeds | zero_sizes, stock
-            )
-        except tf.errors.OutOfRangeError as symptom:
-            failures = map(self.state.failure_behind, uses.queues)
-            if "is closed" in symptom.message and (cause := next(filter(None, failures), None)):
-                raise cause from None
+            return self._serve(uses, targets, fetches, feeds, Deadline(timeout_in_ms), stock)
+        except tf.errors.OpError as error:
+            self._explain(error, uses)
             raise
         finally:
             for follow_up in follow_ups:
                 follow_up()
+
+    def _serve(
+        self,
+        uses: QueueUses,
+        targets: Sequence[tf.Operation],
+        fetches: Sequence[tf.Tensor],
+        feeds: Feeds,
+        deadline: Deadline,
+        stock: Run,
+    ) -> list[Any]:
+        closed = [self._queue_ops.close(op) for op in uses.closes]
+        if closed and all(closed):
+            return []
+        answers = {op: self._queue_ops.make_real(op, queue) for op, queue in uses.real}
+        supplied, zero_sizes, may_wait = {}, {}, bool(uses.real)
+        for take in uses.takes:
+            values = self._queue_ops.take(take, self._count(take, feeds, stock), deadline)
+            if values is None:
+                may_wait = True
+                continue
+            supplied.update({key: values[index] for index, key in take.outputs})
+            targets = [op for op in targets if op is not take.op]
+            if take.can_take_none and take.size is not None:
+                zero_sizes[take.size.ref()] = _NO_ROWS
+        answers.update({op: self._queue_ops.measure(op) for op in uses.measurements})
+        supplied.update({op.outputs[0].ref(): v for op, v in answers.items() if v is not None})
+        rest = supplied, [*targets, *uses.extra_targets], fetches, feeds | zero_sizes, stock
+        return self._watch(uses, lambda: _run_with(*rest)) if may_wait else _run_with(*rest)
+
+    def run_stock(self, uses: QueueUses, call: Callable[[], T]) -> T:
+        """Makes a call whose queues are all real, and explains its waits and its errors."""
+        try:
+            return self._watch(uses, call)
+        except tf.errors.OpError as error:
+            self._explain(error, uses)
+            raise
+
+    def _watch(self, uses: QueueUses, call: Callable[[], T]) -> T:
+        for _, queue in uses.consumers:
+            self.state.note_consumer(queue)
+        return self._watchdog.watch(uses, call)
+
+    def _explain(self, error: tf.errors.OpError, uses: QueueUses) -> None:
+        """Adds what is known to a call's error, or raises its cause in its place."""
+        if isinstance(error, tf.errors.InvalidArgumentError) and uses.consumers:
+            self.annotate(error)
+        if not (isinstance(error, tf.errors.OutOfRangeError) and error.node_def):
+            return
+        for queue in (queue for op, queue in uses.consumers if op.name == error.node_def.name):
+            if cause := self.state.failure_behind(queue):
+                raise cause from None
+            if not uses.enqueues:  # A runner expects the end.
+                self.state.explain_end(error, queue)
+
+    def annotate(self, error: tf.errors.OpError) -> None:
+        """Traces an op's first error to the input. A script that skips bad batches meets many."""
+        session = self.state.session()
+        op = error.op or messages.failing_op(error, session.graph)
+        if op and op not in self._annotated:
+            self._annotated.add(op)
+            parsers.annotate(error, op, sessions.session_config(session))
 
     def _update_counters(self, uses: QueueUses) -> list[Callable[[], None]]:
         """Updates the call's epoch counters. Returns what to do after it has assigned to them."""
@@ -116,6 +168,8 @@ class RunHandler:
         consumers = [*uses.closes, *(take.op for take in uses.takes)]
         for op, queue in (*uses.real, *((op, ops.queue_of(op)) for op in consumers)):
             self._queue_ops.make_real(op, queue)
+        for _, queue in uses.consumers:
+            self.state.note_consumer(queue)
 
 
 def _run_with(

@@ -9,7 +9,7 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Callable
-from typing import cast
+from typing import NoReturn, cast
 
 import tensorflow.compat.v2 as tf
 
@@ -19,13 +19,15 @@ from tf1compat._diagnostics.errors import StopScript
 from tf1compat._diagnostics.log import warn_once
 from tf1compat._graph import ops
 from tf1compat._runtime.deadline import Deadline
-from tf1compat._runtime.engine import Use, choose_engine, session_obstacle
+from tf1compat._runtime.engine import Use, choose_engine, report_python_fed, session_obstacle
 from tf1compat._runtime.errors import stalls
+from tf1compat._runtime.errors.misuse import Misuse
 from tf1compat._runtime.graph_state import GraphState
 from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.state import Event, State
 from tf1compat._tf import sessions
+from tf1compat._tf.hidden_ops import hidden_ops
 from tf1compat._tf.protocols import Coordinator, Runner, Session, SessionRef
 
 
@@ -35,6 +37,8 @@ class SessionState:
     Attributes:
         pipelines: The compiled pipeline of each queue that has one.
         is_closed: Whether the Session has been closed.
+        closed: Set at the same time, for threads that wait for it.
+        misuse: What the Session has shown of mistakes in the use of its queues.
     """
 
     def __init__(self, session: Session) -> None:
@@ -42,7 +46,10 @@ class SessionState:
         self.graph_state = GraphState.of(session.graph)
         self.pipelines: dict[tf.Operation, Pipeline] = {}
         self.is_closed = False
+        self.closed = threading.Event()
+        self.misuse = Misuse()
         self._is_exiting = False
+        self._reported: set[tf.Operation] = set()
         self._queues: dict[tf.Operation, Queue] = {}
         self._networks: dict[RunnerInfo, Network] = {}
         self._coordinators: dict[RunnerInfo, Coordinator | None] = {}
@@ -70,14 +77,34 @@ class SessionState:
     def start(self, queue_runner: Runner, coordinator: Coordinator | None) -> Pipeline | None:
         """Chooses the engine of a runner that is about to start. Returns its pipeline, if any."""
         runner = self.graph_state.info_for(queue_runner)
-        with self._lock:
-            for member in self.graph_state.runners if _config.current().explain else [runner]:
-                if member not in self._networks:
-                    self._decide(member, coordinator is not None)
-            self._coordinators[runner] = coordinator
         if _config.current().explain:
-            raise StopScript
+            self._explain_and_stop(coordinator is not None)
+        with self._lock:
+            if runner not in self._networks:
+                self._decide(runner, coordinator is not None)
+            elif not sessions.has_threads(queue_runner, self.session()):
+                self.misuse.note_restart(runner.fills, self._was_stopped(runner))
+            self._coordinators[runner] = coordinator
         return self.pipeline_of(runner)
+
+    def _was_stopped(self, runner: RunnerInfo) -> bool:
+        coordinator = self._coordinators.get(runner)
+        return bool(coordinator and coordinator.should_stop())
+
+    def _explain_and_stop(self, has_coordinator: bool) -> NoReturn:
+        """Reports every pipeline of the graph, and ends the script and the threads that feed it."""
+        session = self.session()
+        with self._lock:
+            for runner in self.graph_state.runners:
+                if runner not in self._networks:
+                    self._decide(runner, has_coordinator)
+        for op in session.graph.get_operations():
+            if ops.kind(op) in ops.ALL_QUEUES and self._is_python_fed(op):
+                report_python_fed(op)
+                with hidden_ops(op.graph).building(), tf.device(op.device):
+                    close = ops.build_on(op, "QueueClose", cancel_pending_enqueues=True)
+                sessions.raw_callable(session, targets=[close])()
+        raise StopScript
 
     def _decide(self, runner: RunnerInfo, has_coordinator: bool) -> None:
         undecided = [other for other in self.graph_state.runners if other not in self._networks]
@@ -142,6 +169,27 @@ class SessionState:
 
     # The script's side
 
+    def note_consumer(self, op: tf.Operation) -> None:
+        """Reports a real queue that a call is about to take from, if no runner is connected to it.
+
+        Raises:
+            UnsupportedPipelineError: Python feeds the queue, in strict mode.
+        """
+        if op not in self._reported and self._is_python_fed(op):
+            if _config.current().explain:
+                self._explain_and_stop(has_coordinator=True)
+            report_python_fed(op)
+        self._reported.add(op)
+
+    def _is_python_fed(self, op: tf.Operation) -> bool:
+        has_runner = any(op in (*r.fills, *r.drains) for r in self.graph_state.runners)
+        return not has_runner and bool(ops.users(op, ops.ENQUEUES))
+
+    def explain_end(self, error: BaseException, op: tf.Operation) -> None:
+        """Explains the error of a call that has found a queue closed, with no fault behind it."""
+        runners = [runner for runner in self.graph_state.runners if op in runner.fills]
+        self.misuse.explain_end(error, op, any(map(self._was_stopped, runners)))
+
     def failure_behind(self, op: tf.Operation) -> BaseException | None:
         """What to raise at a queue that an error has closed; None if its input simply ended.
 
@@ -155,7 +203,8 @@ class SessionState:
             if error and not isinstance(error, tf.errors.CancelledError):
                 cause = f"{type(error).__name__}: {getattr(error, 'message', error)}"
                 message = f"Queue '{ops.display_name(op)}' is closed because of an error. {cause}"
-                return tf.errors.OutOfRangeError(None, None, message)
+                lines = [message, *getattr(error, "__notes__", ())]
+                return tf.errors.OutOfRangeError(None, None, "\n".join(lines))
         return None
 
     def use_real(self, op: tf.Operation) -> None:
@@ -169,7 +218,7 @@ class SessionState:
         op = queue.op
         has_runner = any(op in runner.fills for runner in self.graph_state.runners)
         is_ours = has_runner and not (op.get_attr("shared_name") or self.is_closed)
-        if not is_ours or session_obstacle(self.session()):
+        if not is_ours or _config.current().engine != "data" or session_obstacle(self.session()):
             self.use_real(op)
         deadline.on_stall = lambda: stalls.say_not_started(op)
         queue.wait_for_start(deadline)
@@ -182,5 +231,6 @@ class SessionState:
             self._is_exiting, self.is_closed = is_exiting, True
             for queue in list(self._queues.values()):
                 queue.close()
+        self.closed.set()
         for pipeline in self.all_pipelines():
             pipeline.shut_down()

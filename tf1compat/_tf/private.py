@@ -28,6 +28,8 @@ _CALLED = {
     "kernels": "python.framework.kernels:get_registered_kernels_for_op",
     "map": "python.data.ops.map_op:_MapDataset",
     "parallel_map": "python.data.ops.map_op:_ParallelMapDataset",
+    "new_buffer": "python.client.pywrap_tf_session:TF_NewBufferFromString",
+    "py_func_call": "python.ops.script_ops:FuncRegistry.__call__",
     "read_buffer": "python.client.pywrap_tf_session:TF_GetBuffer",
     "read_meta_graph": "python.framework.meta_graph:read_meta_graph_file",
     "session": _SESSION,

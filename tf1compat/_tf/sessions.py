@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -48,8 +49,13 @@ def raw_callable(
     fetches: Sequence[tf.Tensor] = (),
     targets: Sequence[tf.Operation] = (),
     feeds: Sequence[tf.Tensor] = (),
+    inline: bool = False,
 ) -> Callable[..., list[Any]]:
-    """A session call that bypasses the layer, and Python's checks and conversions of feeds."""
+    """A session call that bypasses the layer, and Python's checks and conversions of feeds.
+
+    With `inline`, its ops run in the calling thread.
+    """
+    options = _inline_options() if inline else None
     session._extend_graph()
     fetch_list = [tensor._as_tf_output() for tensor in fetches]
     target_list = [op._c_op for op in targets]
@@ -58,10 +64,16 @@ def raw_callable(
     def call(*values: Any) -> list[Any]:
         feed_dict = dict(zip(feed_list, values, strict=True))
         try:
-            return session._call_tf_sessionrun(None, feed_dict, fetch_list, target_list, None)
+            return session._call_tf_sessionrun(options, feed_dict, fetch_list, target_list, None)
         except UnicodeDecodeError as error:
             # TensorFlow fails to raise an error whose message quotes data that is not UTF-8.
             message = error.object.decode(errors="backslashreplace").replace("\0", "\\x00")
             raise tf.errors.InvalidArgumentError(None, None, message) from None
 
     return call
+
+
+@functools.cache
+def _inline_options() -> Any:
+    options = tf.compat.v1.RunOptions(inter_op_thread_pool=-1)
+    return private.lookup("new_buffer")(options.SerializeToString())

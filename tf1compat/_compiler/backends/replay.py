@@ -65,9 +65,11 @@ class Replay:
         self.source, self.first, self._constant = source, maps[0], backend.fixed_value
         with tf.Graph().as_default() as graph:
             self._inputs = [tf.compat.v1.placeholder(t.dtype) for t in maps[0].function.inputs]
-            self._results = self._inputs
+            results = self._inputs
             for stage in maps:
-                self._results = stage.function.call(self._results, self._constant)
+                results = stage.function.call(results, self._constant)
+            # An input that is passed on must not be a target: its placeholder would run.
+            self._targets = [tf.identity(result).op for result in results]
         self._session = session_config.private_session(graph, backend.script_config)
         self._paths = [op.inputs[0] for op in graph.get_operations() if op.type == "ReadFile"]
         self._parsers = [op for op in self._inputs[-1].consumers() if op.type in _PARSERS]
@@ -83,7 +85,7 @@ class Replay:
     def error_of(self, row: Row) -> tf.errors.OpError | None:
         """The error that preprocessing raises for the row, if any."""
         try:
-            self._run(row, targets=[tensor.op for tensor in self._results])
+            self._run(row, targets=self._targets)
         except tf.errors.OpError as error:
             return error
         return None

@@ -93,6 +93,10 @@ class Network:
 
     def read(self) -> dict[RunnerInfo, tuple[Enqueue, ...]]:
         """The enqueues of every runner. Raises `Unsupported` if any queue has to stay real."""
+        for read in (op for queue in self.feeders for op in ops.users(queue, ops.READS)):
+            if (reader := ops.origin(read.inputs[0])).type == "LMDBReader":
+                cause = "its reader is an LMDBReader, whose kernel TensorFlow has removed"
+                raise Unsupported("removed-reader", cause, reader)
         enqueues = {runner: read_runner(runner.queue_runner) for runner in self.runners}
         for runner in self.runners:
             for queue in runner.fills:
@@ -107,10 +111,9 @@ class Network:
         """Raises `Unsupported` unless a dataset can replace a queue that a runner takes from."""
         name = ops.display_name(queue)
         if queue not in self.feeders:
-            for op in ops.ancestors(ops.users(queue, ops.ENQUEUES)):
-                if ops.kind(op) == "Placeholder":
-                    cause = f"Python feeds its input, '{name}', through placeholder '{op.name}'"
-                    raise Unsupported("python-fed-queue", cause, op)
+            if op := placeholder_behind(queue):
+                cause = f"Python feeds its input, '{name}', through placeholder '{op.name}'"
+                raise Unsupported("python-fed-queue", cause, op)
             raise Unsupported("python-fed-queue", f"no runner fills its input, '{name}'", queue)
         for op in ops.users(queue, ops.READS):
             _check_reader(ops.origin(op.inputs[0]))
@@ -133,13 +136,18 @@ class Network:
         ]
 
 
+def placeholder_behind(queue: tf.Operation) -> tf.Operation | None:
+    """A placeholder that one of the queue's enqueue ops needs."""
+    steps = ops.ancestors(ops.users(queue, ops.ENQUEUES))
+    return next((op for op in steps if ops.kind(op) == "Placeholder"), None)
+
+
 def _check_queue(queue: tf.Operation, runner: RunnerInfo, feeders: int) -> None:
     if ops.kind(queue) not in ops.QUEUES:
         raise Unsupported("unsupported-queue", f"it is a {ops.kind(queue)}", queue)
     if {tf.resource, tf.variant} & set(queue.get_attr("component_types")):
         raise Unsupported("unsupported-queue", "it holds handles", queue)
-    least = queue.get_attr("min_after_dequeue") if ops.kind(queue) == "RandomShuffleQueue" else 0
-    if not 0 <= least < ops.capacity_of(queue):
+    if not 0 <= ops.held_back(queue) < ops.capacity_of(queue):
         raise Unsupported("unsupported-queue", "its capacity leaves no room for a row", queue)
     if feeders > 1:
         raise Unsupported("several-runners", f"{feeders} runners fill it", queue)

@@ -58,6 +58,15 @@ def listed_names(names: plan.Plan) -> list[bytes]:
     return list(values) if is_list else []
 
 
+def names_in_graph(queue: tf.Operation) -> list[bytes]:
+    """The same hint for a queue that has no plan: the list of strings that its rows come from."""
+    enqueues = ops.users(queue, ops.ENQUEUES)
+    constants = [op.outputs[0] for op in ops.ancestors(enqueues) if op.type == "Const"]
+    lists = [tf.get_static_value(t) for t in constants if (t.dtype, t.shape.rank) == (tf.string, 1)]
+    matches = [name for enqueue in enqueues for name in _matched_once(enqueue)]
+    return matches or [name for names in lists for name in names]
+
+
 def _matched_once(enqueue: tf.Operation) -> list[bytes]:
     """The local files that a `match_filenames_once` before the op would find now."""
     variables = [op for op in ops.ancestors([enqueue]) if ops.kind(op) in ops.VARIABLES]

@@ -9,8 +9,10 @@ import re
 import tensorflow.compat.v2 as tf
 
 from tf1compat import data
+from tf1compat._diagnostics.log import quoted
 from tf1compat._diagnostics.reasons import location_of
 from tf1compat._graph import ops
+from tf1compat._runtime.errors import features, files, lines, shapes
 from tf1compat._tf.hidden_ops import HIDDEN_SCOPE
 from tf1compat.data._readers import Reader
 
@@ -22,7 +24,6 @@ _MACHINERY = re.compile(
     r"|^Graph execution error:\s*",
     re.MULTILINE,
 )
-_LONGEST_QUOTE = 80
 
 
 def failing_op(error: tf.errors.OpError, graph: tf.Graph) -> tf.Operation | None:
@@ -37,11 +38,16 @@ def failing_op(error: tf.errors.OpError, graph: tf.Graph) -> tf.Operation | None
     return None
 
 
+def cause_of(error: tf.errors.OpError) -> str:
+    """TensorFlow's own words for the error, without the names of functions and iterators."""
+    return _MACHINERY.sub("", error.message).strip().rstrip(".")
+
+
 def reworded(
     error: tf.errors.OpError, op: tf.Operation, place: str = "", hint: str = ""
 ) -> tf.errors.OpError:
     """An error of the same type: "train.py:41: 'Reshape' failed on PLACE: CAUSE. HINT"."""
-    cause = _MACHINERY.sub("", error.message).strip().rstrip(".")
+    cause = cause_of(error)
     hint = hint or _general_hint(error, op)
     subject = "reading" if ops.kind(op) in ops.READS else f"'{op.name}'"
     message = f"{location_of(op)}: {subject} failed{place and ' on ' + place}: {cause}. {hint}"
@@ -52,7 +58,7 @@ def of_file(
     error: tf.errors.OpError, read: tf.Operation, reader: Reader, name: bytes, records: int
 ) -> tf.errors.OpError:
     """The error of a reader that could not go on after so many records of a file."""
-    place, hint = f"file {shown(name)}", ""
+    place, hint = f"file {quoted(name)}", ""
     if isinstance(error, tf.errors.DataLossError) and isinstance(reader, data.TFRecordReader):
         place = f"record {records + 1} of {place}"
         hint = _tfrecord_hint(name, bool(reader.options), records)
@@ -65,21 +71,25 @@ def of_record(
     """The error of an op that could not handle a record."""
     name, _, position = key.rpartition(b":")
     if isinstance(reader, data.TextLineReader):
-        place = f"line {int(position)} of {shown(name)}, {shown(record)}"
-        is_first = int(position) == (reader.skip_header_lines or 0) + 1
-        return reworded(error, op, place, _line_hint(op, record, is_first))
+        place = f"line {int(position)} of {quoted(name)}, {quoted(record)}"
+        head = files.first_lines(name, lines.HEAD_LINES)
+        parser = op if op.type == "DecodeCSV" and _is_first_parser(op) else None
+        return reworded(error, op, place, lines.advice(record, int(position), head, parser))
     unit = "the record at byte" if isinstance(reader, data.TFRecordReader) else "record"
-    return reworded(error, op, f"{unit} {int(position)} of {shown(name)}")
+    is_parsed = ops.kind(op) in features.PARSERS and _is_first_parser(op)
+    hint = features.advice(op, error.message, record) if is_parsed else ""
+    return reworded(error, op, f"{unit} {int(position)} of {quoted(name)}", hint)
 
 
-def shown(text: bytes) -> str:
-    """Bytes from the user's data, quoted on one line."""
-    quoted = text.decode(errors="backslashreplace")
-    return repr(quoted if len(text) <= 4 * _LONGEST_QUOTE else quoted[:_LONGEST_QUOTE] + "...")
+def _is_first_parser(op: tf.Operation) -> bool:
+    """Whether the op parses a reader's record itself, and not something made from it."""
+    return bool(files.reads_behind(op.inputs[0]))
 
 
 def _general_hint(error: tf.errors.OpError, op: tf.Operation) -> str:
     if isinstance(error, tf.errors.FailedPreconditionError):
+        if op.type in ops.ITERATOR_READS:
+            return "Run the iterator's initializer before starting the runners."
         if ops.kind(op) in ops.TABLE_READS:
             return "Run tf.tables_initializer() before starting the runners."
         return (
@@ -90,9 +100,7 @@ def _general_hint(error: tf.errors.OpError, op: tf.Operation) -> str:
         return f"The list of files is empty{_unmatched_patterns(op)}."
     if isinstance(error, tf.errors.NotFoundError):
         return f"Relative paths start at {os.getcwd()!r}, and readers do not expand patterns."
-    if ops.kind(op) in ops.ENQUEUES:
-        return "Resize or crop the rows to the queue's shape, or batch them with dynamic_pad=True."
-    return ""
+    return shapes.advice(op, error.message)
 
 
 def _unmatched_patterns(assertion: tf.Operation) -> str:
@@ -105,7 +113,7 @@ def _unmatched_patterns(assertion: tf.Operation) -> str:
     patterns = [
         p for v in values if v is not None for p in ([v] if isinstance(v, bytes) else v.flat)
     ]
-    return f": nothing matches {', '.join(map(shown, patterns))}" if patterns else ""
+    return f": nothing matches {', '.join(map(quoted, patterns))}" if patterns else ""
 
 
 def _tfrecord_hint(name: bytes, is_compressed: bool, records: int) -> str:
@@ -121,25 +129,3 @@ def _tfrecord_hint(name: bytes, is_compressed: bool, records: int) -> str:
     if is_compressed:
         return "The reader expects compression, but the file has none."
     return "Its first record is damaged, or it is not a TFRecord file."
-
-
-def _line_hint(op: tf.Operation, line: bytes, is_first: bool) -> str:
-    if line.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in line:
-        return "The file looks like UTF-16; save it as UTF-8."
-    if line.startswith(b"\xef\xbb\xbf"):
-        return "The file starts with a byte order mark; save it as UTF-8 without one."
-    if not line.strip():
-        return "The line is blank; remove it."
-    if b"\r" in line:
-        return "The file ends its lines with a bare carriage return; save it with LF or CRLF."
-    if op.type == "DecodeCSV":
-        delimiter, fields = op.get_attr("field_delim"), len(op.outputs)
-        others = {b";": "semicolons", b"\t": "tabs", b",": "commas", b"|": "bars"}
-        for mark, name in others.items():
-            if mark != delimiter and line.count(mark) == fields - 1 > 0:
-                return f"It is separated by {name}: pass field_delim={mark.decode()!r}."
-        if line.count(b'"') % 2:
-            return "A quoted field runs over the end of the line, which TextLineReader cannot read."
-    if is_first:
-        return "If that line is a header or a title, pass skip_header_lines to TextLineReader."
-    return ""

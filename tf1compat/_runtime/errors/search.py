@@ -16,10 +16,10 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler import driver, plan, records
 from tf1compat._compiler.backends.replay import Replay, ReplayBackend, Row
 from tf1compat._compiler.frontend.planner import Planner
-from tf1compat._runtime.errors import messages
+from tf1compat._diagnostics.log import quoted
+from tf1compat._runtime.errors import messages, parsers
 from tf1compat._runtime.executor import Executor
 
-_SEARCH_SECONDS = 5.0
 OpError: TypeAlias = tf.errors.OpError
 
 
@@ -29,6 +29,9 @@ def explain(error: OpError, queue: tf.Operation, planner: Planner, executor: Exe
     with contextlib.suppress(Exception):
         if found := next(_Search(error, queue, executor).findings(planner), None):
             return found
+        op = messages.failing_op(error, queue.graph)
+        if op and (found := parsers.find_record(error, op, executor.config)):
+            return found
     maps = (s.origin for s in plan.walk(planner.queue(queue)) if isinstance(s, plan.Map))
     return messages.reworded(error, messages.failing_op(error, queue.graph) or next(maps, queue))
 
@@ -36,7 +39,7 @@ def explain(error: OpError, queue: tf.Operation, planner: Planner, executor: Exe
 class _Search:
     def __init__(self, error: OpError, queue: tf.Operation, executor: Executor) -> None:
         self._type, self._queue, self._executor = type(error), queue, executor
-        self._deadline = time.monotonic() + _SEARCH_SECONDS
+        self._deadline = time.monotonic() + parsers.SEARCH_SECONDS
 
     def findings(self, planner: Planner) -> Iterator[OpError]:
         """Errors of the same type that the input gives when it is read again."""
@@ -89,6 +92,6 @@ class _Search:
         values = itertools.chain(self._latest(replay.first), replay.listed(source))
         for value in self._in_time(values):
             if failure := self._failure(replay, [value]):
-                files = " or ".join(map(messages.shown, replay.files_read([value])))
-                item = messages.shown(value) if isinstance(value, bytes) else value
+                files = " or ".join(map(quoted, replay.files_read([value])))
+                item = quoted(value) if isinstance(value, bytes) else value
                 yield messages.reworded(*failure, f"file {files}" if files else f"item {item}")
