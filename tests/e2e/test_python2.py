@@ -120,3 +120,16 @@ def test_without_the_flag_a_python2_error_ends_with_advice():
     process = run("train.py")
     assert process.returncode == 1
     assert "--python2" in process.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_replaced_stream_needs_no_flush(stream):
+    source = """
+        import sys
+        class Tee:
+            def write(self, text): sys.__stdout__.write(text)
+        sys.STREAM = Tee()
+        print >>sys.STREAM, "done"
+    """
+    write({"tee.py": source.replace("STREAM", stream)})
+    assert output("--python2", "tee.py") == "done"

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import atexit
 import builtins
 import importlib.util
-import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from tf1compat._python2 import old_builtins, operations, semantics, stdlib, syntax
+from tf1compat._python2.installed import is_installed
 
 
 def install() -> None:
     """Translates each module imported from now on, except the installed libraries."""
     if _Finder not in sys.meta_path:
         stdlib.restore_names()
+        atexit.register(_excuse_streams_from_flushing)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)
 
 
@@ -38,17 +40,18 @@ class _Finder:
         if name.partition(".")[0] == "tf1compat":
             return None
         spec = PathFinder.find_spec(name, path, target)
-        if spec and type(spec.loader) is SourceFileLoader and _is_users(Path(spec.loader.path)):
+        if spec and type(spec.loader) is SourceFileLoader and not is_installed(spec.loader.path):
             spec.loader = Python2Loader(name, spec.loader.path)
             return spec
         return None
 
 
-def _is_users(file: Path) -> bool:
-    """Whether the file lies outside the standard library and the folders of installed packages."""
-    folders = [Path(os.path.abspath(entry)) for entry in sys.path]
-    installed = [folder for folder in folders if folder.name in ("site-packages", "dist-packages")]
-    return not any(map(file.is_relative_to, [Path(os.__file__).parent, *installed]))
+def _excuse_streams_from_flushing() -> None:
+    """Python 3 flushes both streams at exit, and exits with 120 if one has only `write`."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name, None)
+        if hasattr(stream, "write") and not hasattr(stream, "flush"):
+            setattr(sys, name, SimpleNamespace(write=stream.write, flush=lambda: None))
 
 
 def _execute(source: bytes, path: str, global_names: dict, local_names: Any) -> None:

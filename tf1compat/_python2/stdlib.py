@@ -66,8 +66,21 @@ def renamed_module(name: str) -> types.ModuleType:
 
 def restore_names() -> None:
     """Puts removed names back into the modules that kept their own. Nothing is replaced."""
+    for module, names in _removed_names().items():
+        for name, value in names.items():
+            vars(module).setdefault(name, value)
+
+
+def is_restored(name: str) -> bool:
+    """Whether `restore_names` covers a dotted name, such as "sys.maxint"."""
+    owner, _, attribute = name.partition(".")
+    return attribute in _removed_names().get(sys.modules.get(owner), ())
+
+
+@functools.cache
+def _removed_names() -> dict[Any, dict[str, Any]]:
     request = importlib.import_module("urllib.request")
-    removed: dict[types.ModuleType, dict[str, Any]] = {
+    return {
         itertools: {
             "ifilter": filter,
             "ifilterfalse": itertools.filterfalse,
@@ -90,9 +103,6 @@ def restore_names() -> None:
             **_take(request, "pathname2url", "url2pathname", "urlopen", "urlretrieve"),
         },
     }
-    for module, names in removed.items():
-        for name, value in names.items():
-            vars(module).setdefault(name, value)
 
 
 def _take(owner: object, *names: str) -> dict[str, Any]:
