@@ -8,6 +8,10 @@ ROOT = Path(__file__).parent
 # A folder of shims has an `__init__.py` only if it declares names of its own.
 FOLDERS = find_namespace_packages("shims", exclude=["*__pycache__"])
 SHIMS = ["tf1compat.shims", *(f"tf1compat.shims.{name}" for name in FOLDERS)]
+# These two are extras, so that a TensorFlow that is there already stays as it is. pip would put
+# `tensorflow` on top of `tensorflow-cpu`, and upgrade it to suit the newest tf-keras.
+TENSORFLOW = ["tensorflow>=2.16", "tf-keras>=2.16"]
+TEST = ["pytest", "pytest-xdist", "hypothesis", "ipython", "matplotlib", "scipy"]
 
 setup(
     name="tf1compat",
@@ -18,10 +22,12 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["tf1compat", "tf1compat.*"]) + SHIMS,
     package_dir={"tf1compat": "tf1compat", "tf1compat.shims": "shims"},
-    package_data={"tf1compat": ["py.typed"]},
+    package_data={
+        "tf1compat": ["py.typed"],
+        "tf1compat._cli": ["startup/*.py", "startup/bin/*"],
+        "tf1compat.shims._core": ["manifest.txt"],
+    },
     install_requires=[
-        "tensorflow>=2.16",
-        "tf-keras>=2.16",
         "tf-slim>=1.1",
         "tensorflow-estimator==2.15.0",
         "absl-py",
@@ -37,7 +43,9 @@ setup(
         "zombie-imp; python_version >= '3.12'",
     ],
     extras_require={
-        "test": ["pytest", "pytest-xdist", "hypothesis", "ipython", "matplotlib", "scipy"]
+        "tensorflow": TENSORFLOW,
+        "numpy1": ["tensorflow==2.19.*", "tf-keras==2.19.*", "numpy==1.26.*"],
+        "test": [*TENSORFLOW, *TEST],
     },
     entry_points={
         "console_scripts": ["tf1compat = tf1compat._cli:main"],

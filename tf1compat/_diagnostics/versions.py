@@ -1,4 +1,4 @@
-"""Which TensorFlow releases the layer runs on."""
+"""Which releases of TensorFlow, tf-keras and NumPy the layer runs on."""
 
 from __future__ import annotations
 
@@ -11,11 +11,15 @@ from collections.abc import Iterable
 
 from packaging.version import Version
 
+from tf1compat._diagnostics import numpy1
 from tf1compat._diagnostics.errors import UsageError
 from tf1compat._diagnostics.log import logger
 
 OLDEST = Version("2.16")
 NEWEST_TESTED = Version("2.22")
+# From here on, TensorFlow's metadata allows NumPy 1.26, but `Session.run` fails with it.
+_NEEDS_NUMPY_2 = Version("2.22")
+_INSTALL = f"pip install 'tensorflow=={NEWEST_TESTED}.*' 'tf-keras=={NEWEST_TESTED}.*'"
 
 # Each of these installs the package `tensorflow`.
 _TENSORFLOW_DISTRIBUTIONS = (
@@ -33,28 +37,54 @@ _KERAS_DISTRIBUTIONS = ("tf-keras", "tf-keras-nightly")
 
 
 def check() -> None:
-    """Raises `UsageError` on a missing or too old TensorFlow, and warns on an untested one."""
+    """Raises `UsageError` on an installation that cannot work, and warns on a doubtful one."""
+    for doubt in doubts(require()):
+        logger.warning(doubt)
+
+
+def require() -> Version:
+    """TensorFlow's series. Raises `UsageError` if it is missing, too old, or broken by NumPy."""
     tensorflow = _tensorflow_series()
     supported = f"tf1compat runs on {OLDEST} to {NEWEST_TESTED}"
-    install = f"pip install 'tensorflow=={NEWEST_TESTED}.*' 'tf-keras=={NEWEST_TESTED}.*'"
     if tensorflow is None:
-        raise UsageError(f"TensorFlow is not installed; {supported}. Run: {install}")
+        raise UsageError(f"TensorFlow is not installed; {supported}. Run: {_INSTALL}")
     if tensorflow < OLDEST:
-        raise UsageError(f"TensorFlow {tensorflow} is too old; {supported}. Run: {install}")
-    if tensorflow > NEWEST_TESTED:
-        logger.warning(
-            f"TensorFlow {tensorflow} is newer than {NEWEST_TESTED}, the last one tested. If a "
-            f"script misbehaves, run: {install} [untested-tensorflow]"
+        raise UsageError(f"TensorFlow {tensorflow} is too old; {supported}. Run: {_INSTALL}")
+    if tensorflow >= _NEEDS_NUMPY_2 and has_numpy1():
+        raise UsageError(
+            f"TensorFlow {tensorflow} cannot run a Session with NumPy 1. "
+            f"Run: pip install 'numpy>=2', or to keep NumPy 1: {numpy1.INSTALL}"
         )
+    return tensorflow
 
+
+def doubts(tensorflow: Version) -> list[str]:
+    """A line for each thing in the installation that may stop some scripts."""
+    found = []
+    if tensorflow > NEWEST_TESTED:
+        found.append(
+            f"TensorFlow {tensorflow} is newer than {NEWEST_TESTED}, the last one tested. If a "
+            f"script misbehaves, run: {_INSTALL} [untested-tensorflow]"
+        )
     # Only scripts with layers or RNN cells need tf-keras, so the others may carry on.
     keras = _installed_series(_KERAS_DISTRIBUTIONS)
     if tensorflow not in keras:
-        found = f"{max(keras)} does not match TensorFlow {tensorflow}" if keras else "is missing"
-        logger.warning(
-            f"tf-keras {found}, so tf.layers, RNN cells and tf.estimator may fail. "
-            f"Run: pip install --no-deps 'tf-keras=={tensorflow}.*' [mismatched-tf-keras]"
+        state = f"{max(keras)} does not match TensorFlow {tensorflow}" if keras else "is missing"
+        found.append(
+            f"tf-keras {state}, so tf.layers, RNN cells and tf.estimator may fail. "
+            f"Run: {keras_command(tensorflow)} [mismatched-tf-keras]"
         )
+    return found
+
+
+def keras_command(tensorflow: Version) -> str:
+    """The command that installs the tf-keras for a TensorFlow, and leaves that as it is."""
+    return f"pip install --no-deps 'tf-keras=={tensorflow}.*'"
+
+
+def has_numpy1() -> bool:
+    """Whether the installed NumPy is older than 2.0. It is not imported."""
+    return any(series.major < 2 for series in _installed_series(["numpy"]))
 
 
 def _tensorflow_series() -> Version | None:

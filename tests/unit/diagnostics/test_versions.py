@@ -86,3 +86,12 @@ def test_the_package_decides_when_the_distributions_do_not(installed, monkeypatc
     monkeypatch.setattr(importlib, "import_module", lambda name: package)
     with pytest.raises(UsageError, match=r"2\.12 is too old"):
         versions.check()
+
+
+def test_numpy_1_is_refused_in_one_line_only_with_a_tensorflow_that_it_breaks(installed):
+    distributions = {"tensorflow": "2.19.1", "tf-keras": "2.19.0", "numpy": "1.26.4"}
+    installed(distributions)
+    versions.check()
+    distributions["tensorflow"] = "2.22.0"
+    with pytest.raises(UsageError, match=r"^TensorFlow 2.22 cannot .*numpy>=2.*\[numpy1\]'$"):
+        versions.check()
