@@ -33,6 +33,8 @@ NOT_OLD_CODE = TF2_LIBRARIES | {"tf1compat", "tf_slim"}
 _INTERMEDIARIES = (
     "importlib",
     "_frozen_importlib",
+    "_tf1compat_exec",
+    "tf1compat._install",
     api_modules.MODULE_WRAPPER,
     "tf1compat._python2",
     "wrapt.importer",

@@ -26,6 +26,8 @@ class Importer(importlib.abc.MetaPathFinder):
     # Set by `serve_tensorflow`.
     tf1: ModuleType
     tf2: ModuleType
+    # False while TensorFlow may still be importing itself, which the shims must not disturb.
+    has_tensorflow = False
 
     def __init__(self) -> None:
         # The module names that this importer has served, and those among them that are API proxies.
@@ -43,6 +45,8 @@ class Importer(importlib.abc.MetaPathFinder):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if _is_tensorflows(name) and not self.has_tensorflow:
+            return None
         module = self._find_module(name, path)
         if module is None:
             return None
@@ -95,11 +99,25 @@ IMPORTER = Importer()
 
 
 @functools.cache
-def start() -> None:
-    """Turns on the shims outside TensorFlow's API, for the life of the process."""
+def start_libraries() -> None:
+    """Turns on the shims of all but TensorFlow, which need not have been imported yet."""
     sys.meta_path.insert(0, IMPORTER)
     for owner in sorted(registry.files()):
+        if not _is_tensorflows(owner):
+            attributes.extend_on_import(owner)
+
+
+@functools.cache
+def start() -> None:
+    """Turns on the shims outside TensorFlow's API, for the life of the process."""
+    start_libraries()
+    IMPORTER.has_tensorflow = True
+    for owner in filter(_is_tensorflows, sorted(registry.files())):
         attributes.extend_on_import(owner)
+
+
+def _is_tensorflows(name: str) -> bool:
+    return name.partition(".")[0] == "tensorflow"
 
 
 class _AliasLoader(importlib.abc.Loader):

@@ -8,6 +8,7 @@ import importlib
 from tf1compat._tf import api_modules
 
 from . import attributes, deprecations, importer
+from .proxy import Proxy
 
 
 @functools.cache
@@ -20,6 +21,8 @@ def install() -> None:
         UnsupportedTensorFlowError: TensorFlow lacks a private name that the shims need.
     """
     tf2 = importlib.import_module("tensorflow")
+    if isinstance(tf2, Proxy):  # Under `tf1compat run`, that import has installed everything.
+        return
     tf1 = importlib.import_module("tensorflow.compat.v1")
     api_modules.probe(tf1)
     deprecations.silence()

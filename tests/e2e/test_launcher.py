@@ -203,3 +203,25 @@ def test_help_and_mistakes_do_not_wait_for_tensorflow(arguments):
     imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert "tf1compat._cli.launcher" in imported
     assert not imported & {"tensorflow", "fissix"}
+
+
+def test_tensorflow_loads_when_the_script_imports_it_and_not_from_the_scripts_siblings():
+    write(
+        {
+            "job/train.py": """
+            import os, sys, gast
+            assert not {"numpy", "tensorflow"} & set(sys.modules)
+            from collections import Mapping
+            os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+            os.chdir("job")
+            from tensorflow.contrib import framework
+            import tensorflow as tf, gast as again, termcolor
+            print(tf.Session().run(tf.add(2, 3)), again is gast, termcolor.MINE)
+            """,
+            "job/gast.py": "",
+            "job/termcolor.py": "MINE = 1",
+        }
+    )
+    process = run("job/train.py", through=["env", "TF_CPP_MIN_LOG_LEVEL=0", *COMMAND])
+    assert (process.returncode, process.stdout) == (0, "5 True 1\n"), process.stderr
+    assert "cpu_feature_guard" not in process.stderr

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from tf1compat._cli import check, convert, explain, run
+from tf1compat._cli import check, convert, execute, explain, run
 from tf1compat._diagnostics.errors import UsageError
 
 # Each module has the texts `HELP`, `add_arguments(parser)`, and `main(arguments) -> exit code`.
-COMMANDS = {"run": run, "explain": explain, "check": check, "convert": convert}
+COMMANDS = {"run": run, "exec": execute, "explain": explain, "check": check, "convert": convert}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -12,9 +12,9 @@ from typing import TextIO
 
 from tf1compat._cli import launcher, run
 from tf1compat._cli.json_report import as_json
-from tf1compat._diagnostics import report
+from tf1compat._diagnostics import report, versions
 from tf1compat._diagnostics.errors import StopScript
-from tf1compat._install import install
+from tf1compat._install import install_on_import
 
 HELP = {
     "help": "show a script's pipelines and shims",
@@ -35,7 +35,8 @@ def main(arguments: argparse.Namespace) -> int:
 
     script, args = launcher.read_arguments(arguments)
     run.apply_settings(arguments, explain=True)
-    install()
+    versions.require()
+    install_on_import(script.libraries_first)
     code = 0
     with _stdout_to_stderr() as out, contextlib.suppress(StopScript):
         code = launcher.launch(script, args)

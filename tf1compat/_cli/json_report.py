@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import json
+from pathlib import Path
 from typing import Any
 
 from tf1compat._diagnostics import report
@@ -22,6 +24,31 @@ def as_json() -> Json:
         "pipelines": [_entry(pipeline) for pipeline in report.pipelines()],
         "shims": [{"name": use.name, "replacement": use.replacement} for use in shims.used()],
     }
+
+
+def write_report(path: Path) -> None:
+    """Writes this process's report."""
+    path.write_text(_as_text(as_json()), encoding="utf-8")
+
+
+def add_to_report(path: Path) -> None:
+    """Merges this process's report into one that other processes may be adding to."""
+    import fcntl
+
+    ours = as_json()
+    with path.open("a+", encoding="utf-8") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        merged = json.loads(file.read() or _as_text(ours))
+        for key in ("pipelines", "shims"):
+            # Tuples in a plan equal their stored form only after the same trip through JSON.
+            merged[key] += [x for x in json.loads(_as_text(ours))[key] if x not in merged[key]]
+        file.truncate(0)
+        file.write(_as_text(merged))
+
+
+def _as_text(contents: Json) -> str:
+    return json.dumps(contents, indent=2) + "\n"
 
 
 def _entry(pipeline: report.Entry) -> Json:

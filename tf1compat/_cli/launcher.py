@@ -9,20 +9,15 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from tf1compat import _config, _python2
+from tf1compat import _config, _install, _python2
 from tf1compat._diagnostics.errors import StopScript, UsageError
 from tf1compat._diagnostics.log import logger
-from tf1compat._install import install
 from tf1compat._migrate.loader import STDIN, Script, users_frames
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the arguments that name a script."""
-    parser.add_argument(
-        "--python2",
-        action="store_true",
-        help="translate the script and its own modules from Python 2, in memory",
-    )
+    add_python2_option(parser)
     parser.add_argument(
         "-m",
         dest="is_module",
@@ -34,6 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SCRIPT",
         nargs=argparse.PARSER,  # One word, then everything after it, options included.
         help="the script ('-' for standard input); all that follows is passed to it",
+    )
+
+
+def add_python2_option(parser: argparse.ArgumentParser) -> None:
+    """Declares `--python2`."""
+    parser.add_argument(
+        "--python2",
+        action="store_true",
+        help="translate scripts and their own modules from Python 2, in memory",
     )
 
 
@@ -84,10 +88,16 @@ def launch(script: Script, args: Sequence[str] = ()) -> int:
             # Only when Python sees this does it die by SIGINT, which stops a shell's loop too.
             sys.excepthook = lambda *already_shown: None
             raise
-        if not script.python2 and (suggestion := _python2.suggest_flag(error)):
-            logger.error(suggestion)
+        if not script.python2:
+            suggest_python2(error)
         return 1
     return 0
+
+
+def suggest_python2(error: BaseException) -> None:
+    """Follows an uncaught error with a line about `--python2`, if that could have avoided it."""
+    if suggestion := _python2.suggest_flag(error):
+        logger.error(suggestion)
 
 
 def _share_with_children(script: Script) -> None:
@@ -105,7 +115,7 @@ def _share_with_children(script: Script) -> None:
         # Like `multiprocessing`, skip a __main__.py, which seldom has a guard.
         is_skipped = module.endswith("__main__") or script.target == STDIN
         child = Script("" if is_skipped else module or path, bool(module), script.python2)
-        settings = dataclasses.asdict(_config.current()) if "tensorflow" in sys.modules else None
+        settings = dataclasses.asdict(_config.current()) if _install.is_on() else None
         return {**data, "tf1compat": _StartWhenUnpickled((child, settings, logger.level, data))}
 
     multiprocessing.spawn.get_preparation_data = instructions
@@ -122,7 +132,7 @@ def _start_child(
     logger.setLevel(log_level)
     if settings is not None:
         _config.update(**settings)
-        install()
+        _install.install_on_import(script.libraries_first)
     if script.python2:
         _python2.install()
     multiprocessing.spawn.prepare(data)

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import argparse
 import atexit
-import json
 import os
 import time
 from pathlib import Path
 
 from tf1compat import _config
 from tf1compat._cli import launcher
-from tf1compat._cli.json_report import as_json
-from tf1compat._diagnostics import report
+from tf1compat._cli.json_report import write_report
+from tf1compat._diagnostics import report, versions
 from tf1compat._diagnostics.errors import UsageError
 from tf1compat._diagnostics.log import logger, set_verbose
-from tf1compat._install import install
+from tf1compat._install import install_on_import
 
 HELP = {
     "help": "run a TF1 script unchanged",
@@ -25,6 +24,12 @@ HELP = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the options of the subcommand."""
+    add_layer_arguments(parser)
+    launcher.add_arguments(parser)
+
+
+def add_layer_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the options that `run` shares with `exec`."""
     parser.add_argument(
         "--engine",
         choices=_config.ENGINES,
@@ -41,7 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--profile", action="store_true", help="say at exit how long the script waited for input"
     )
     add_compiler_arguments(parser)
-    launcher.add_arguments(parser)
 
 
 def add_compiler_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,19 +66,25 @@ def add_compiler_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     """Runs the script and returns its exit code."""
     script, args = launcher.read_arguments(arguments)
+    apply_layer_settings(arguments)
+    versions.require()
+    # Both wait for the exit, because the script's threads and exit handlers may outlive it.
+    if arguments.report:
+        atexit.register(_write_report, report_path(arguments.report), os.getpid())
+    install_on_import(script.libraries_first)
+    if arguments.profile:
+        atexit.register(show_profile, time.monotonic())
+    code = launcher.launch(script, args)
+    # A script's own `except` clause, or a thread, may have swallowed the error.
+    return 1 if code == 0 and arguments.strict and report.has_real_queue() else code
+
+
+def apply_layer_settings(arguments: argparse.Namespace) -> None:
+    """Applies the settings among the options of `add_layer_arguments`. May raise `UsageError`."""
     if arguments.engine == "queues" and (arguments.profile or not arguments.optimize):
         option = "--profile" if arguments.profile else "--no-optimize"
         raise UsageError(f"{option} applies to the 'data' engine, not to 'queues'")
     apply_settings(arguments, engine=arguments.engine, strict=arguments.strict)
-    # Both wait for the exit, because the script's threads and exit handlers may outlive it.
-    if arguments.report:
-        atexit.register(_write_report, _writable(arguments.report), os.getpid())
-    install()
-    if arguments.profile:
-        atexit.register(_show_profile, time.monotonic())
-    code = launcher.launch(script, args)
-    # A script's own `except` clause, or a thread, may have swallowed the error.
-    return 1 if code == 0 and arguments.strict and report.has_real_queue() else code
 
 
 def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
@@ -87,8 +97,8 @@ def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
         raise UsageError(str(error)) from None
 
 
-def _writable(name: str) -> Path:
-    """Checked now, so that a long run does not end with nowhere to write."""
+def report_path(name: str) -> Path:
+    """The file of `--report`. It is checked now, and not only at the end of a long run."""
     path = Path(name).absolute()
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise UsageError(f"cannot write the report to '{name}'")
@@ -99,10 +109,11 @@ def _writable(name: str) -> Path:
 
 def _write_report(path: Path, process: int) -> None:
     if os.getpid() == process:
-        path.write_text(json.dumps(as_json(), indent=2) + "\n", encoding="utf-8")
+        write_report(path)
 
 
-def _show_profile(start: float) -> None:
+def show_profile(start: float) -> None:
+    """Logs how long the script has waited for input since `start`, a monotonic time."""
     total, pipelines = time.monotonic() - start, report.pipelines()
     waited = sum(pipeline.waited for pipeline in pipelines)
     logger.info(f"waited {waited:.2f} s for input, {waited / total:.0%} of the run's {total:.2f} s")

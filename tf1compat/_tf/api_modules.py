@@ -67,7 +67,8 @@ def namespace(module: ModuleType) -> dict[str, Any]:
 
 def is_keras_loader(value: object) -> bool:
     """Whether `value` is TensorFlow's lazy loader for a part of Keras, which leads to Keras 3."""
-    return type(value) is _require(_KERAS_LOADER)
+    # By name, since this is asked of other libraries before TensorFlow is imported.
+    return f"{type(value).__module__}:{type(value).__name__}" == _KERAS_LOADER
 
 
 def flag_values_class() -> Any:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import dataclasses
+import functools
 import importlib.util
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType, TracebackType
@@ -20,7 +23,7 @@ from tf1compat._diagnostics.errors import UsageError
 STDIN = "-"
 # The layer itself, and what Python loads before it looks in a script's folder.
 _NEVER_SHADOWED = {"tensorflow", "tf1compat", "__main__", "abc", "codecs", "io", "os", "site"}
-_HIDDEN_PACKAGES = ("tf1compat._cli", "tf1compat._python2", __name__)
+_HIDDEN_PACKAGES = ("tf1compat._cli", "tf1compat._install", "tf1compat._python2", __name__)
 _HIDDEN_FRAMES = (*_HIDDEN_PACKAGES, "importlib._bootstrap", "importlib.util")
 
 
@@ -52,9 +55,9 @@ class Script:
             cause = "permission denied" if os.path.exists(self.target) else "no such file"
             raise UsageError(f"cannot open '{self.target}': {cause}")
 
-    @property
+    @functools.cached_property
     def folder(self) -> str:
-        """What `python` would put first on `sys.path`."""
+        """What `python` would put first on `sys.path`. It stays when the script changes folder."""
         if self.is_module:
             return os.getcwd()
         if self.target == STDIN:
@@ -66,12 +69,30 @@ class Script:
     def unshadow_siblings(self) -> None:
         """Forgets imported modules, such as TensorFlow's, that would hide the script's siblings."""
         folder = self.folder
-        siblings = {module.name for module in pkgutil.iter_modules([folder or "."])}
+        siblings = _modules_in(folder)
         siblings -= {*_NEVER_SHADOWED, *sys.builtin_module_names, Path(self.target).stem}
-        hidden = {n for n in siblings & sys.modules.keys() if not _is_loaded_from(folder, n)}
-        for name in list(sys.modules):
-            if name.partition(".")[0] in hidden:
-                del sys.modules[name]
+        _forget({n for n in siblings & sys.modules.keys() if not _is_loaded_from(folder, n)})
+
+    @contextlib.contextmanager
+    def libraries_first(self) -> Iterator[None]:
+        """A block in which libraries win over the script's siblings of the same name.
+
+        Today's TensorFlow imports many more modules than the one that the script was written for.
+        """
+        folder, path = self.folder, sys.path
+        others = [entry for entry in path if Path(entry).resolve() != Path(folder).resolve()]
+        namesakes = {name for name in _modules_in(folder) if PathFinder.find_spec(name, others)}
+        if not namesakes or others == path:
+            yield
+            return
+        own = _forget({n for n in namesakes & sys.modules.keys() if _is_loaded_from(folder, n)})
+        sys.path = [*others, folder]
+        try:
+            yield
+        finally:
+            sys.path = path
+            self.unshadow_siblings()
+            sys.modules.update(own)
 
     def create_module(self, name: str) -> ModuleType:
         """An empty module, with the attributes that `python` would give to `__main__`."""
@@ -155,6 +176,16 @@ def _find_module(name: str) -> ModuleSpec:
 
 def _is_folder_or_zip(path: str) -> bool:
     return os.path.exists(path) and pkgutil.get_importer(os.path.abspath(path)) is not None
+
+
+def _modules_in(folder: str) -> set[str]:
+    return {module.name for module in pkgutil.iter_modules([folder or "."])}
+
+
+def _forget(packages: set[str]) -> dict[str, ModuleType]:
+    """Takes the packages and their submodules out of `sys.modules`, and returns them."""
+    names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
+    return {name: sys.modules.pop(name) for name in names}
 
 
 def _is_loaded_from(folder: str, name: str) -> bool:
