@@ -69,7 +69,7 @@ def sliding_window_batch(
 
 
 def assert_element_shape(expected_shapes: Any) -> Transformation:
-    """Checks the shapes of each element, at once where they are known and otherwise as it passes."""
+    """Checks each element's shapes: at once where they are known, and otherwise as it passes."""
 
     def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
         types = tf.data.get_output_types(dataset)

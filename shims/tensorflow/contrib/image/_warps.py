@@ -61,7 +61,9 @@ def interpolate_bilinear(
         corner = tf.cast(corner, tf.int32)
 
         def along_row(row: int) -> tf.Tensor:
-            start, end = (tf.gather_nd(grid, corner + (row, x), batch_dims=1) for x in (0, 1))
+            start, end = (
+                tf.gather_nd(grid, tf.add(corner, [row, column]), batch_dims=1) for column in (0, 1)
+            )
             return start + right * (end - start)
 
         top, bottom = along_row(0), along_row(1)

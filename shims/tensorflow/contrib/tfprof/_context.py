@@ -60,7 +60,7 @@ class ProfileContext:
         return self._profiler
 
     def add_auto_profiling(self, cmd: str, options: Any, profile_steps: Iterable[int]) -> None:
-        """Traces `profile_steps`, and after each makes the view "code", "graph", "op" or "scope"."""
+        """Traces `profile_steps`, and after each makes a view: "code", "graph", "op" or "scope"."""
         if cmd not in _VIEWS:
             raise ValueError(f"cmd must be one of {list(_VIEWS)}, not {cmd!r}")
         steps = set(profile_steps)
