@@ -5,7 +5,6 @@ from tf1compat.shims._core import Alias, Gone
 _TODAY = "Keras: Model.fit, evaluate, predict and export"
 SHIMS = [
     Alias("tensorflow.estimator", "tensorflow_estimator._api.v1.estimator", _TODAY),
-    Gone("tensorflow.estimator.tpu", "tf.estimator.Estimator, or Keras with a TPUStrategy"),
     *(
         Gone(f"tensorflow.estimator.BoostedTrees{kind}", "TensorFlow Decision Forests")
         for kind in ("Classifier", "Estimator", "Regressor")

@@ -104,12 +104,49 @@ def test_a_strategy_across_workers_is_refused(monkeypatch):
         tf.estimator.RunConfig(train_distribute=strategy)
 
 
-@pytest.mark.parametrize(
-    ("name", "advice"), [("tpu.TPUEstimator", "TPUStrategy"), ("BoostedTreesRegressor", "Forests")]
-)
-def test_what_is_gone_says_what_to_use(name, advice):
-    with pytest.raises(AttributeError, match=advice):
-        eval(f"tf.estimator.{name}")
+def test_what_is_gone_says_what_to_use():
+    with pytest.raises(AttributeError, match="Forests"):
+        tf.estimator.BoostedTreesRegressor()
+
+
+def test_a_tpu_estimator_runs_without_a_tpu():
+    tpu = tf.contrib.tpu
+
+    def input_fn(params):
+        rows = tf.data.Dataset.from_tensor_slices(X).repeat(3)
+        return rows.batch(params["batch_size"]).map(lambda x: ({"x": x}, 2 * x))
+
+    def tpu_model_fn(features, labels, mode, params):
+        spec = model_fn(features, labels, mode)
+        if mode == tf.estimator.ModeKeys.PREDICT:
+            return tpu.TPUEstimatorSpec(mode, {"y": spec.predictions})
+        metrics = (lambda values: {"mean_label": tf.metrics.mean(values)}, [labels])
+        return tpu.TPUEstimatorSpec(mode, None, spec.loss, spec.train_op, metrics)
+
+    config = tpu.RunConfig(model_dir="model", tpu_config=tpu.TPUConfig(iterations_per_loop=2))
+    sizes = {f"{mode}_batch_size": 4 for mode in ("train", "eval", "predict")}
+    estimator = tpu.TPUEstimator(tpu_model_fn, config=config, use_tpu=False, **sizes)
+    estimator.train(input_fn, max_steps=2)
+    assert estimator.evaluate(input_fn)["mean_label"] == 5
+    assert next(estimator.predict(input_fn))["y"] == weight_after(2)
+    assert tpu.TPUEstimator is tf.estimator.tpu.TPUEstimator
+
+    receive = tf.estimator.export.build_raw_serving_input_receiver_fn({"x": tf.constant([1.0])})
+    folder = estimator.export_saved_model("export", receive)
+    assert tf.saved_model.contains_saved_model(folder.decode())
+
+
+def test_the_input_hook_makes_training_go_on_where_it_stopped():
+    def add_rows(features, mode):
+        step = tf.train.get_global_step().assign_add(1)
+        update = tf.group(tf.get_variable("sum", initializer=0.0).assign_add(features), step)
+        return tf.estimator.EstimatorSpec(mode, loss=features, train_op=update)
+
+    estimator = tf.estimator.Estimator(add_rows, "model")
+    for _ in range(2):
+        hook = tf.contrib.data.CheckpointInputPipelineHook(estimator)
+        estimator.train(lambda: tf.data.Dataset.from_tensor_slices(X), [hook], steps=2)
+    assert estimator.get_variable_value("sum") == sum(X)
 
 
 def test_the_old_import_paths_lead_to_the_same_classes():

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import sys
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -90,14 +88,6 @@ def register_estimator_api() -> None:
         apis.setdefault(
             name, entry(f"_estimator_api_names{suffix}", f"_estimator_api_constants{suffix}")
         )
-
-
-def replace_estimator_tpu_api(get_attribute: Callable[[str], Any]) -> None:
-    """Keeps tensorflow-estimator's TPU API from loading: it imports modules that are gone."""
-    for api in "_api.v1", "python.estimator.api._v1":
-        module = ModuleType(f"tensorflow_estimator.{api}.estimator.tpu")
-        vars(module)["__getattr__"] = get_attribute
-        sys.modules.setdefault(module.__name__, module)
 
 
 def keras_2() -> ModuleType:
