@@ -31,10 +31,10 @@ class Network(tf.layers.Layer):
     """
 
     def __init__(self, name: str | None = None) -> None:
-        if name is not None and not (isinstance(name, str) and re.fullmatch(r"[\w.-]+", name)):
+        if name and not (isinstance(name, str) and re.fullmatch(r"[\w.-]+", name)):
             raise ValueError(f"a Network's name is made of letters, digits and _.-, not {name!r}")
-        super().__init__(name=name)
-        self._is_named = name is not None
+        super().__init__(name=name or None)
+        self._is_named = bool(name)
         self._outer_scope = tf.get_variable_scope()
         self._tracked: list[Any] = []
         # Each gives a variable's initial value by its name, or None. The last has priority.
