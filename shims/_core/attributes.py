@@ -5,18 +5,21 @@ from __future__ import annotations
 import functools
 import importlib
 import importlib.machinery
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
 from tf1compat._tf import api_modules
 
-from . import callers, registry, usage
+from . import callers, equivalents, manifest, old_names, registry, usage
+from .advice import message as advice
+from .equivalents import MISSING
 from .kinds import Alias, Gone, Package, Wrap
 from .proxy import Proxy
 
-_MISSING: Any = object()
 _extended: set[tuple[str, ModuleType]] = set()
+# The old names of each module that has a fallback. One module may stand in for several.
+_owners: dict[ModuleType, list[str]] = {}
 
 
 def is_supplied(name: str) -> bool:
@@ -31,20 +34,10 @@ def use(name: str) -> Any:
     """The value that the shims give `name`. A use by the user's code is recorded."""
     value = _load(name)
     shim = registry.get(name)
-    is_only_a_path = shim is None or (isinstance(shim, Package) and not shim.sources)
+    is_only_a_path = not (isinstance(shim, Alias) or (isinstance(shim, Package) and shim.sources))
     if not is_only_a_path and callers.is_users_code():
         usage.record(name)
     return value
-
-
-def advice(name: str) -> str:
-    """The error message for a name that has no shim, and lies at or under an entry."""
-    *_, shim = registry.enclosing(name)
-    if isinstance(shim, Gone):
-        remedy = f"Use {shim.replacement} instead"
-    else:
-        remedy = f"For {shim.name}, today's code uses {shim.replacement}"
-    return f"{name} is not available, and tf1compat has no shim for it. {remedy}. [no-shim]"
 
 
 @functools.cache
@@ -63,12 +56,12 @@ def extend(owner: str, module: ModuleType) -> None:
     _extended.add((owner, module))
     for shim in registry.entries_under(owner):
         name = shim.name.rpartition(".")[2]
-        if isinstance(shim, Wrap):
+        if isinstance(shim, Wrap) and hasattr(module, name):
             setattr(module, name, shim.wrap(getattr(module, name)))
         elif isinstance(shim, Alias) and api_modules.is_keras_loader(vars(module).get(name)):
             # Overwritten, not deleted: `delattr` on a v1 module crashes TensorFlow 2.16.
             setattr(module, name, Proxy(shim.name, functools.partial(use, shim.name)))
-    _add_fallback(owner, module)
+    add_fallback(owner, module)
     for child in registry.owners_under(owner):
         submodule = vars(module).get(child.rpartition(".")[2])
         if api_modules.is_api(child) and isinstance(submodule, ModuleType):
@@ -78,29 +71,60 @@ def extend(owner: str, module: ModuleType) -> None:
         patch.apply()
 
 
-def _add_fallback(owner: str, module: ModuleType) -> None:
-    """Gives `module` a `__getattr__` for its shims. Python calls that only for absent names."""
-    namespace = api_modules.namespace(module)
-    stock_fallback = namespace.get("__getattr__")
+def adopt(owner: str, module: ModuleType) -> None:
+    """Gives a module that stands in for TensorFlow 1.15's `owner` the names that it lacks."""
+    if isinstance(module, Proxy) or not manifest.is_module(owner) or api_modules.is_public(owner):
+        return
+    if add_fallback(owner, module):
+        for name, child in list(vars(module).items()):
+            if isinstance(child, ModuleType):
+                adopt(f"{owner}.{name}", child)
+
+
+def add_fallback(owner: str, module: ModuleType) -> bool:
+    """Makes `module` serve the missing names under `owner`. False if it did so already."""
+    owners = _owners.setdefault(module, [])
+    if owner in owners:
+        return False
+    if not owners:
+        namespace = api_modules.namespace(module)
+        namespace["__getattr__"] = _fallback(module, owners, namespace.get("__getattr__"))
+    owners.append(owner)
+    return True
+
+
+def _fallback(
+    module: ModuleType, owners: Sequence[str], stock_fallback: Callable[[str], Any] | None
+) -> Callable[[str], Any]:
+    """A `__getattr__` for a real module. Python calls that only for absent names."""
 
     def fallback(name: str) -> Any:
         if name == "__all__" and callers.is_users_code():  # For `from owner import *`.
-            names = [*namespace, *registry.attribute_names(owner)]
-            return [name for name in names if not name.startswith("_")]
-        full_name = f"{owner}.{name}"
-        shim = registry.get(full_name)
-        if shim is not None and callers.package() not in callers.SCIENCE_LIBRARIES:
-            if isinstance(shim, Gone):
-                raise AttributeError(advice(full_name))
-            if _has_submodule(module, name):
-                return importlib.import_module(full_name)
-            if isinstance(shim, Alias | Package):
-                return use(full_name)
-        if stock_fallback is not None:
-            return stock_fallback(name)
-        raise AttributeError(f"module {owner!r} has no attribute {name!r}")
+            names = [*api_modules.namespace(module), *old_names.exported(owners)]
+            names += [name for owner in owners for name in registry.attribute_names(owner)]
+            return [name for name in dict.fromkeys(names) if not name.startswith("_")]
+        is_gone = False
+        for full_name in (f"{owner}.{name}" for owner in owners):
+            shim = registry.get(full_name)
+            if shim is not None and callers.package() not in callers.SCIENCE_LIBRARIES:
+                is_gone = is_gone or isinstance(shim, Gone)
+                if not is_gone and _has_submodule(module, name):
+                    return importlib.import_module(full_name)
+                if isinstance(shim, Alias | Package):
+                    return use(full_name)
+        error = AttributeError(f"module {owners[0]!r} has no attribute {name!r}")
+        if stock_fallback is not None and not is_gone:
+            try:
+                return stock_fallback(name)
+            except AttributeError as stock_error:
+                error = stock_error
+        if (value := old_names.get(owners, name)) is not MISSING:
+            return value
+        if is_gone or old_names.had(owners[0], name):
+            raise AttributeError(advice(f"{owners[0]}.{name}"))
+        raise error
 
-    namespace["__getattr__"] = fallback
+    return fallback
 
 
 @functools.cache
@@ -116,17 +140,12 @@ def _load(name: str) -> Any:
     shim = registry.get(name)
     if not isinstance(shim, Alias):
         return _make_package(name, shim.sources if isinstance(shim, Package) else ())
-    value = _resolve(shim.target) if isinstance(shim.target, str) else shim.target
-    if isinstance(value, ModuleType) and registry.children(name):
-        extend(name, value)
+    value = equivalents.resolve(shim.target) if isinstance(shim.target, str) else shim.target
+    if isinstance(value, ModuleType):
+        adopt(name, value)
+        if registry.children(name):
+            extend(name, value)
     return value
-
-
-@functools.cache
-def _resolve(reference: str) -> Any:
-    module, _, path = reference.partition(":")
-    root = importlib.import_module(module, registry.PACKAGE)
-    return functools.reduce(getattr, path.split(".") if path else (), root)
 
 
 def _make_package(owner: str, sources: Sequence[str]) -> ModuleType:
@@ -134,23 +153,29 @@ def _make_package(owner: str, sources: Sequence[str]) -> ModuleType:
 
     def get(name: str) -> Any:
         if name == "__all__":
-            return [name for name in names() if not name.startswith("_")]
+            public = [name for name in names() if not name.startswith("_")]
+            return sorted({*public, *old_names.exported([owner])})
         if name.startswith("__"):
             raise AttributeError(f"module {owner!r} has no attribute {name!r}")
         full_name = f"{owner}.{name}"
         if isinstance(registry.get(full_name), Alias):
             return use(full_name)
         for source in sources:
-            if (value := getattr(_resolve(source), name, _MISSING)) is not _MISSING:
+            if (value := equivalents.attribute(source, name)) is not MISSING:
+                if isinstance(value, ModuleType) and (definition := manifest.lookup(full_name)):
+                    adopt(definition.origin, value)
                 return value
         if is_supplied(full_name):
             return use(full_name)
+        if (value := old_names.get([owner], name)) is not MISSING:
+            return value
         raise AttributeError(advice(full_name))
 
     def names() -> list[str]:
         found = {*vars(module), *registry.attribute_names(owner)}
-        for source in map(_resolve, sources):
-            found.update(getattr(source, "__all__", dir(source)))
+        for source in sources:
+            exported = equivalents.attribute(source, "__all__")
+            found.update(dir(equivalents.resolve(source)) if exported is MISSING else exported)
         return sorted(found)
 
     module = ModuleType(owner)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from types import FrameType
 
@@ -22,8 +23,8 @@ TF2_LIBRARIES = frozenset({
 
 # These probe for removed names to learn which NumPy or Pillow they have, so they see no shim.
 SCIENCE_LIBRARIES = frozenset({
-    "PIL", "cv2", "dask", "h5py", "imageio", "matplotlib", "numba", "numpy", "pandas", "pyarrow",
-    "scipy", "seaborn", "skimage", "sklearn", "torch", "xarray",
+    "PIL", "cv2", "dask", "h5py", "imageio", "librosa", "matplotlib", "numba", "numpy", "pandas",
+    "pyarrow", "scipy", "seaborn", "skimage", "sklearn", "torch", "xarray",
 })  # fmt: skip
 
 # These expect today's TensorFlow, or use the shims without being the user's own code.
@@ -39,21 +40,42 @@ _INTERMEDIARIES = (
     "tf1compat._python2",
     "wrapt.importer",
     *(f"{__package__}.{name}" for name in ("attributes", "callers", "importer", "proxy")),
+    *(f"{__package__}.{name}" for name in ("old_names", "placeholder")),
 )
+# This module looks names up as the user's code would.
+_QUERY = f"{__package__}.query"
 
 
-def package() -> str:
-    """The top-level package of the code that is asking for a name."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
-        module = frame.f_globals.get("__name__") or ""
-        if not module.startswith(_INTERMEDIARIES):
-            return module.partition(".")[0]
+def asker(frame: FrameType | None = None) -> FrameType | None:
+    """The frame of the code that is asking for a name. The search starts at `frame`, if given."""
+    frame = frame or sys._getframe(1)
+    while frame is not None and _module_of(frame).startswith(_INTERMEDIARIES):
         frame = frame.f_back
-    return ""
+    return frame
 
 
-def is_users_code() -> bool:
+def package(frame: FrameType | None = None) -> str:
+    """The top-level package of the code that is asking for a name."""
+    found = asker(frame)
+    module = "" if found is None else _module_of(found)
+    return "__main__" if module == _QUERY else module.partition(".")[0]
+
+
+def is_users_code(frame: FrameType | None = None) -> bool:
     """Whether the code that is asking for a name is the user's own, and not a known library."""
-    caller = package()
+    caller = package(frame)
     return caller not in NOT_OLD_CODE and caller not in SCIENCE_LIBRARIES
+
+
+def users_line() -> str:
+    """The innermost line of the user's own code that is running, as "file:line"."""
+    frame = asker()
+    while frame is not None:
+        if is_users_code(frame) and package(frame) not in sys.stdlib_module_names:
+            return f"{frame.f_code.co_filename.removeprefix(os.getcwd() + os.sep)}:{frame.f_lineno}"
+        frame = asker(frame.f_back) if frame.f_back else None
+    return "<unknown>"
+
+
+def _module_of(frame: FrameType) -> str:
+    return frame.f_globals.get("__name__") or ""

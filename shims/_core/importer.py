@@ -8,16 +8,18 @@ import importlib.abc
 import importlib.util
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 
 from tf1compat._tf import api_modules
 
-from . import attributes, callers, registry
+from . import attributes, callers, manifest, old_names, registry
 from .kinds import Gone, Package
 from .proxy import Proxy
 
 _V1_NAMES = ("tensorflow.compat.v1", "tf1compat.v1")
+# TensorFlow still has these packages, and any of their modules may have lost names.
+_IMPLEMENTATION = ("tensorflow.python.", "tensorflow.tools.")
 
 
 class Importer(importlib.abc.MetaPathFinder):
@@ -47,9 +49,10 @@ class Importer(importlib.abc.MetaPathFinder):
     ) -> ModuleSpec | None:
         if _is_tensorflows(name) and not self.has_tensorflow:
             return None
-        module = self._find_module(name, path)
+        with old_names.turned_off():
+            module = self._find_module(name, path)
         if module is None:
-            return None
+            return self._implementation_spec(name, path)
         self._aliases.add(name)
         return ModuleSpec(name, _AliasLoader(module), is_package=True)
 
@@ -60,7 +63,8 @@ class Importer(importlib.abc.MetaPathFinder):
             return self._child_of_api(parent, name)
         if parent is not None and parent_name in self._aliases:
             return _child_of_alias(parent, name)
-        if not registry.is_known(name) or self._exists(name, path):
+        is_known = registry.is_known(name) or old_names.is_module(name)
+        if not is_known or self._real_spec(name, path):
             return None
         if parent is not None and child in vars(parent):
             return None
@@ -69,15 +73,23 @@ class Importer(importlib.abc.MetaPathFinder):
             return None
         return _shimmed_module(name)
 
-    def _exists(self, name: str, path: Sequence[str] | None) -> bool:
+    def _real_spec(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         finders = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        return any(finder.find_spec(name, path) for finder in finders)
+        return next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
+
+    def _implementation_spec(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        spec = self._real_spec(name, path) if name.startswith(_IMPLEMENTATION) else None
+        if spec and type(spec.loader) is SourceFileLoader:
+            spec.loader = _FallbackLoader(name, spec.loader.path)
+        return spec
 
     def _child_of_api(self, parent: ModuleType, name: str) -> ModuleType | None:
         exists_in_tf2 = name.split(".")[1] in vars(self.tf2)
-        if not exists_in_tf2 and (module := _shimmed_module(name)):
+        if not exists_in_tf2 and attributes.is_supplied(name) and (module := _shimmed_module(name)):
             return module
-        if isinstance(getattr(parent, name.rpartition(".")[2], None), ModuleType):
+        if isinstance(module := getattr(parent, name.rpartition(".")[2], None), ModuleType):
+            if callers.is_users_code() and not isinstance(module, Proxy):
+                attributes.add_fallback(name, module)
             return self._api_proxy(name)
         return _shimmed_module(name)
 
@@ -112,12 +124,22 @@ def start() -> None:
     """Turns on the shims outside TensorFlow's API, for the life of the process."""
     start_libraries()
     IMPORTER.has_tensorflow = True
+    api_modules.exempt_from_autograph(registry.PACKAGE)
     for owner in filter(_is_tensorflows, sorted(registry.files())):
         attributes.extend_on_import(owner)
+    for name, module in list(sys.modules.items()):
+        if f"{name}.".startswith(_IMPLEMENTATION) and type(module) is ModuleType:
+            attributes.add_fallback(name, module)
 
 
 def _is_tensorflows(name: str) -> bool:
     return name.partition(".")[0] == "tensorflow"
+
+
+class _FallbackLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        attributes.add_fallback(self.name, module)
 
 
 class _AliasLoader(importlib.abc.Loader):
@@ -137,13 +159,27 @@ def _child_of_alias(parent: ModuleType, name: str) -> ModuleType | None:
     if attributes.is_supplied(name) and isinstance(module := attributes.use(name), ModuleType):
         return module
     if isinstance(module := getattr(parent, child, None), ModuleType):
-        return module
+        # The parent's stand-in may have imported a plain module that is named like a subpackage.
+        if hasattr(module, "__path__") or not manifest.is_package(name):
+            return _adopted(name, module)
+        return attributes.use(name)
     real_name = f"{parent.__name__}.{child}"
     if real_name != name and parent.__path__ and _is_real(real_name):
-        return importlib.import_module(real_name)
+        try:
+            return _adopted(name, importlib.import_module(real_name))
+        except ImportError:  # Parts of tensorflow-estimator need modules that are gone.
+            if not old_names.is_module(name):
+                raise
+    if old_names.is_module(name):
+        return attributes.use(name)
     if module is None and any(isinstance(s, Gone | Package) for s in registry.enclosing(name)):
         raise ModuleNotFoundError(attributes.advice(name))
     return None
+
+
+def _adopted(name: str, module: ModuleType) -> ModuleType:
+    attributes.adopt(name, module)
+    return module
 
 
 def _is_real(name: str) -> bool:
@@ -152,9 +188,10 @@ def _is_real(name: str) -> bool:
 
 
 def _shimmed_module(name: str) -> ModuleType | None:
-    if isinstance(registry.get(name), Gone):
+    is_supplied = attributes.is_supplied(name) or old_names.is_module(name)
+    if not is_supplied and isinstance(registry.get(name), Gone):
         # With `name=`, `from a import b` would replace this error with one of its own.
         raise ModuleNotFoundError(attributes.advice(name))
-    if attributes.is_supplied(name) and isinstance(module := attributes.use(name), ModuleType):
+    if is_supplied and isinstance(module := attributes.use(name), ModuleType):
         return module
     return None

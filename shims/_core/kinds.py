@@ -88,6 +88,8 @@ class Patch:
 class Gone:
     """A name with no shim. Using it, or a name under it, raises an error with the replacement.
 
+    No other kind gives an error its advice, so the replacement must do the name's own job.
+
     Args:
         name: The old name.
         replacement: What to use today.

@@ -13,7 +13,7 @@ from typing import Any
 
 from tf1compat._tf import api_modules
 
-from . import attributes, callers, importer, registry
+from . import attributes, callers, importer, manifest, registry
 from .kinds import Wrap
 from .proxy import Proxy
 
@@ -39,7 +39,7 @@ def tf1_scope(function: Callable[..., Any] | None = None) -> Iterator[None]:
         try:
             module = stock_import(name, namespace, *args, **kwargs)
         except ImportError:
-            if not any(registry.enclosing(name)):
+            if not (any(registry.enclosing(name)) or manifest.is_module(name)):
                 raise
             importer.start()
             module = stock_import(name, namespace, *args, **kwargs)

@@ -21,6 +21,7 @@ _IMPLEMENTATION_PACKAGES = frozenset(
 MODULE_WRAPPER = "tensorflow.python.util.module_wrapper"
 _WRAPPED_MODULE = "_tfmw_wrapped_module"
 _KERAS_LOADER = "tensorflow.python.util.lazy_loader:KerasLazyLoader"
+_AUTOGRAPH = "tensorflow.python.autograph.core.config"
 _EXPORTS = "tensorflow.python.util.tf_export"
 
 
@@ -41,6 +42,7 @@ def probe(tf1: ModuleType) -> None:
     """Raises UnsupportedTensorFlowError if a private name that all shims need is missing."""
     _require(MODULE_WRAPPER)
     _require(_KERAS_LOADER)
+    _require(f"{_AUTOGRAPH}:CONVERSION_RULES")
     packages_in_tf1()
     flag_values_class()
     if type(tf1) is not ModuleType and _WRAPPED_MODULE not in vars(tf1):
@@ -51,6 +53,11 @@ def is_api(name: str) -> bool:
     """Whether `name` is in the part of `tensorflow` that differs between TF1 and TF2."""
     top, child, *_ = *name.split("."), ""
     return top == "tensorflow" and child != "compat" and child not in _IMPLEMENTATION_PACKAGES
+
+
+def is_public(name: str) -> bool:
+    """Whether `name` was in TensorFlow 1.15's generated API, which contrib was no part of."""
+    return is_api(name) and not f"{name}.".startswith("tensorflow.contrib.")
 
 
 def packages_in_tf1() -> dict[str, ModuleType]:
@@ -67,6 +74,13 @@ def is_keras_loader(value: object) -> bool:
     """Whether `value` is TensorFlow's lazy loader for a part of Keras, which leads to Keras 3."""
     # By name, since this is asked of other libraries before TensorFlow is imported.
     return f"{type(value).__module__}:{type(value).__name__}" == _KERAS_LOADER
+
+
+def exempt_from_autograph(package: str) -> None:
+    """Makes AutoGraph call a package's code as it is, which is how it treated contrib's."""
+    rules = _require(f"{_AUTOGRAPH}:CONVERSION_RULES")
+    exemption = _require(f"{_AUTOGRAPH}:DoNotConvert")(package)
+    _require(_AUTOGRAPH).CONVERSION_RULES = (exemption, *rules)
 
 
 def flag_values_class() -> Any:

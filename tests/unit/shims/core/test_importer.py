@@ -62,16 +62,15 @@ def test_an_old_import_gives_the_one_real_object(code, expected):
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
-        ("from tensorflow.contrib import seq2seq", "Use tf.keras.layers.RNN"),
-        ("from tensorflow.contrib.seq2seq.python.ops import helper", "Use tf.keras.layers.RNN"),
-        ("from tensorflow.contrib.opt import NadamOptimizer", "tf.keras.optimizers"),
-        ("import tensorflow as tf; tf.contrib.learn.Estimator", "tf.keras"),
-        ("import tensorflow.contrib.bayesflow", "core TensorFlow"),
+        ("from tensorflow.contrib import nonsense", "1.15 did not have it either"),
+        ("from tensorflow.contrib.opt import Nonsense", "1.15 did not have it either"),
+        ("import tensorflow as tf; tf.contrib.opt.Nonsense", "1.15 did not have it either"),
+        ("import tensorflow.python.ops.nonsense", "No module named"),
         ("import tensorflow.nonsense", "No module named 'tensorflow.nonsense'"),
         ("import tensorflow as tf; tf.nonsense", "no attribute 'nonsense'"),
     ],
 )
-def test_a_name_without_a_shim_is_explained(code, advice):
+def test_a_name_that_never_existed_fails_at_once(code, advice):
     with pytest.raises((AttributeError, ModuleNotFoundError), match=advice):
         run_as("train", code)
 

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import pytest
 import tensorflow as tf
-from tf1compat.shims._core import Alias, Package, attributes, registry, usage
+from tf1compat.shims._core import Alias, Gone, Package, attributes, registry, usage
 
 from tf1compat import shims
 
@@ -16,7 +16,7 @@ def add_file(monkeypatch):
     """Adds a file with the given `SHIMS` at an upstream path, to a copy of the registry."""
     monkeypatch.setattr(registry, "_entries", dict(registry._entries))
     monkeypatch.setattr(registry, "_by_file", dict(registry._by_file))
-    monkeypatch.setattr(usage, "_names", set())
+    monkeypatch.setattr(usage, "_names", {})
 
     def add(path, *entries):
         file = ModuleType("new_file")
@@ -46,11 +46,13 @@ def test_the_public_package_and_the_core_shim_nothing():
 
 
 def test_a_file_takes_the_place_of_a_name_that_was_gone(add_file):
-    name = "tensorflow.contrib.tensor_forest"
-    assert not hasattr(tf.contrib, "tensor_forest")
+    name = "tensorflow.contrib.forests"
+    registry.get(name)
+    registry._entries[name] = Gone(name, "trees")
+    assert not hasattr(tf.contrib, "forests")
     add_file(name, Package(name, ["new_file"], "forests"))
-    assert tf.contrib.tensor_forest.answer == 42
-    assert "tensor_forest" in dir(tf.contrib)
+    assert tf.contrib.forests.answer == 42
+    assert "forests" in dir(tf.contrib)
     assert shims.used() == [shims.UsedShim(name, "forests")]
 
 
