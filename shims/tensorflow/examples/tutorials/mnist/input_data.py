@@ -84,11 +84,11 @@ class DataSet:
 
 
 class Datasets(NamedTuple):
-    """The three parts of MNIST."""
+    """The three parts of a data set."""
 
-    train: DataSet
-    validation: DataSet
-    test: DataSet
+    train: Any
+    validation: Any
+    test: Any
 
 
 def read_data_sets(
@@ -123,6 +123,11 @@ def read_data_sets(
         data_set(images[:validation_size], labels[:validation_size]),
         data_set(*read("t10k")),
     )
+
+
+def load_mnist(train_dir: str = "MNIST-data") -> Datasets:
+    """`read_data_sets` with its defaults."""
+    return read_data_sets(train_dir)
 
 
 def extract_images(f: IO[bytes]) -> np.ndarray:

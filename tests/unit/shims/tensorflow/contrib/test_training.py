@@ -6,7 +6,7 @@ from tensorflow.contrib import training
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: training.bucket([1], 0, [2], 2), "batch_size has 1 entries for 2 buckets"),
+        (lambda: training.bucket([1], 0, [2], 2), "batch_size must have exactly num_buckets"),
         (lambda: training.bucket([], 0, 2, 2), "no tensors"),
         (lambda: training.bucket([1], 0, 2, 2, keep_input=[True]), "keep_input must be a scalar"),
         (lambda: training.bucket([tf.placeholder(tf.int32, [None])], 0, 2, 2), "dynamic_pad"),

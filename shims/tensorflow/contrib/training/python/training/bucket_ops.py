@@ -40,7 +40,9 @@ def bucket(
     capacities = [capacity] * num_buckets if bucket_capacities is None else bucket_capacities
     for argument, values in ("batch_size", sizes), ("bucket_capacities", capacities):
         if len(values) != num_buckets:
-            raise ValueError(f"{argument} has {len(values)} entries for {num_buckets} buckets")
+            raise ValueError(
+                f"{argument} must have exactly num_buckets ({num_buckets}) entries: {values}"
+            )
     components = _flatten(tensors)
     if not components:
         raise ValueError("there are no tensors to put in buckets")
