@@ -1,5 +1,6 @@
-"""`contrib.eager`."""
+"""`contrib.eager`, and `contrib.summary`, which goes with it."""
 
+import glob
 import tempfile
 
 import numpy as np
@@ -192,6 +193,38 @@ def metrics_in_a_graph():
     return results, [v.name for v in tf.local_variables()], evaluate(tf.global_variables())
 
 
+def scalars_in(folder):
+    (path,) = glob.glob(folder + "/events*")
+    events = tf.train.summary_iterator(path)
+    return [(e.step, value.tag, value.simple_value) for e in events for value in e.summary.value]
+
+
+@eagerly
+def summaries_when_eager():
+    summary, mean = tf.contrib.summary, tf.contrib.eager.metrics.Mean("mean")
+    step = tf.train.get_or_create_global_step()
+    with tempfile.TemporaryDirectory() as folder, summary.create_file_writer(folder).as_default():
+        summary.scalar("unrecorded", 1.0)
+        with summary.record_summaries_every_n_global_steps(2):
+            for value in 1.0, 2.0, 6.0:
+                summary.scalar("value", mean(value))
+                mean.result()
+                step.assign_add(1)
+        summary.flush()
+        return scalars_in(folder), bool(summary.should_record_summaries())
+
+
+def summaries_in_a_graph():
+    summary = tf.contrib.summary
+    with tempfile.TemporaryDirectory() as folder, summary.create_file_writer(folder).as_default():
+        with summary.always_record_summaries(), tf.Session() as session:
+            summary.scalar("value", 2.0, family="family", step=7)
+            summary.initialize()
+            session.run(summary.all_summary_ops())
+            session.run(summary.flush())
+        return scalars_in(folder)
+
+
 COMPUTATIONS = [
     network_names,
     network_names_when_eager,
@@ -203,4 +236,6 @@ COMPUTATIONS = [
     saver_in_a_graph,
     metrics_when_eager,
     metrics_in_a_graph,
+    summaries_when_eager,
+    summaries_in_a_graph,
 ]
