@@ -1,10 +1,12 @@
-"""What TF1 test suites rely on, and protobuf has dropped."""
+"""What old code relies on, and protobuf has dropped."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from tf1compat.shims._core import Patch, builtin_types
+
+from . import _booleans, _generated
 
 
 def add_field_label() -> None:
@@ -23,7 +25,9 @@ def add_field_label() -> None:
 
 
 SHIMS = [
+    Patch(_generated.NAME, _generated.accept_old_files, "the file made again by today's protoc"),
+    Patch(_booleans.NAME, _booleans.accept_as_integers, "int(flag) in an integer field"),
     Patch(
         "google.protobuf.descriptor.FieldDescriptor", add_field_label, "FieldDescriptor.is_repeated"
-    )
+    ),
 ]
