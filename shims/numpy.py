@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from tf1compat.shims._core import Alias, Gone, Patch, Wrap, builtin_types, moved, record
+from tf1compat.shims._core import Alias, Gone, Patch, Wrap, builtin_types, callers, moved, record
+
+_PICKLE_ADVICE = (
+    "The file holds pickled Python objects, and loading those can run any code. NumPy did so by "
+    "default until 1.16.3; tf1compat does not. If you trust the file, pass allow_pickle=True to "
+    "np.load, and also encoding='latin1' if Python 2 wrote it. [allow-pickle]"
+)
 
 sctypes = {
     "int": [np.int8, np.int16, np.int32, np.int64],
@@ -66,21 +73,12 @@ def accept_binary(stock: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]
     return fromstring
 
 
-class AcceptingIterators:
-    """`hstack` or `vstack`, for any iterable of arrays, such as a generator.
+class _Wrapper:
+    """Equals the stock function, because array libraries use that as a key to their overrides."""
 
-    It equals the stock function, because array libraries use that as a key to their overrides.
-    """
-
-    def __init__(self, stock: Callable[..., np.ndarray]) -> None:
+    def __init__(self, stock: Callable[..., Any]) -> None:
         functools.update_wrapper(self, stock)
         self._stock = stock
-
-    def __call__(self, tup: Any, **options: Any) -> np.ndarray:
-        if hasattr(tup, "__iter__") and not hasattr(tup, "__getitem__"):
-            record(f"numpy.{self._stock.__name__}")
-            tup = list(tup)
-        return self._stock(tup, **options)
 
     def __eq__(self, other: object) -> bool:
         return other is self or other is self._stock
@@ -90,6 +88,68 @@ class AcceptingIterators:
 
     def __reduce__(self) -> str:
         return self._stock.__name__
+
+
+class AcceptingIterators(_Wrapper):
+    """`hstack` or `vstack`, for any iterable of arrays, such as a generator."""
+
+    def __call__(self, tup: Any, **options: Any) -> np.ndarray:
+        if hasattr(tup, "__iter__") and not hasattr(tup, "__getitem__"):
+            record(f"numpy.{self._stock.__name__}")
+            tup = list(tup)
+        return self._stock(tup, **options)
+
+
+class AcceptingRagged(_Wrapper):
+    """A function that takes the user's rows of unequal length for an array of objects.
+
+    Libraries still get the error, which is how they recognise such input.
+    """
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self._stock(*args, **kwargs)
+        except ValueError as error:
+            is_ragged = "inhomogeneous" in str(error) and not self._has_dtype(*args, **kwargs)
+            if not (is_ragged and callers.is_users_code(sys._getframe(1))):
+                raise
+        record(f"numpy.{self._stock.__name__}")
+        keywords = {name: _as_objects_if_ragged(value) for name, value in kwargs.items()}
+        return self._stock(*map(_as_objects_if_ragged, args), **keywords)
+
+    def _has_dtype(self, /, *args: Any, dtype: Any = None, **_: Any) -> bool:
+        """Whether the call asks for numbers, which ragged rows never gave."""
+        dtype = args[1] if len(args) > 1 else dtype
+        return self._stock.__name__ in ("array", "asarray") and dtype is not None
+
+
+def _as_objects_if_ragged(value: Any) -> Any:
+    try:
+        np.ndim(value)
+    except ValueError:
+        return np.array(value, dtype=object)
+    return value
+
+
+def explain_pickles(stock: Callable[..., Any]) -> Callable[..., Any]:
+    """A reader of arrays whose refusal to unpickle says why, and what to do."""
+
+    @functools.wraps(stock)
+    def read(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return stock(*args, **kwargs)
+        except ValueError as error:
+            if "allow_pickle" in str(error):
+                error.args = (f"{str(error).rstrip('.')}. {_PICKLE_ADVICE}",)
+            raise
+
+    return read
+
+
+def explain_pickles_in_archives() -> None:
+    """The same for the arrays of an .npz file, which are read one by one."""
+    archive: Any = np.lib.npyio.NpzFile
+    archive.__getitem__ = explain_pickles(archive.__getitem__)
 
 
 def add_tostring() -> None:
@@ -136,6 +196,12 @@ SHIMS = [
     Wrap("numpy.fromstring", accept_binary, "numpy.frombuffer"),
     Wrap("numpy.hstack", AcceptingIterators, "numpy.hstack of a list"),
     Wrap("numpy.vstack", AcceptingIterators, "numpy.vstack of a list"),
+    *(
+        Wrap(f"numpy.{name}", AcceptingRagged, "numpy.array(rows, dtype=object)")
+        for name in ("array", "asarray", "save", "savez", "savez_compressed", "shape")
+    ),
+    Wrap("numpy.load", explain_pickles, "allow_pickle=True, for a file that you trust"),
+    Patch("numpy.lib.npyio.NpzFile", explain_pickles_in_archives, "allow_pickle=True"),
     Patch("numpy.ndarray.tostring", add_tostring, "ndarray.tobytes"),
     Gone("numpy.find_common_type", "numpy.result_type"),
     Gone("numpy.issubsctype", "numpy.issubdtype"),

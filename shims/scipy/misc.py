@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageFilter
-from tf1compat.shims._core import Alias, Package, moved
+from tf1compat.shims._core import Alias, Gone, Package, moved
+from tf1compat.shims.PIL.Image import widen_16_bit
 
 _INTERPOLATIONS = {
     "nearest": Image.Resampling.NEAREST,
@@ -32,7 +33,7 @@ _COLOUR_MODES = {3: ("RGB", "YCbCr"), 4: ("RGBA", "CMYK")}
 def imread(name: Any, flatten: bool = False, mode: str | None = None) -> np.ndarray:
     """Reads a path or a file object. `flatten` gives float32 grey, after conversion to `mode`."""
     with Image.open(name) as image:
-        return fromimage(image, flatten, mode)
+        return fromimage(widen_16_bit(image), flatten, mode)
 
 
 def imsave(name: Any, arr: ArrayLike, format: str | None = None) -> None:
@@ -180,5 +181,7 @@ SHIMS = [
     Alias("scipy.misc.imsave", imsave, "PIL.Image.Image.save"),
     Alias("scipy.misc.imshow", imshow, "PIL.Image.Image.show"),
     Alias("scipy.misc.toimage", toimage, "PIL.Image.fromarray"),
-    *moved("scipy.misc", "scipy.special", "comb factorial logsumexp"),
+    *moved("scipy.misc", "scipy.special", "comb factorial factorial2 factorialk logsumexp"),
+    *(Gone(f"scipy.misc.{name}", f"scipy.datasets.{name}") for name in ("ascent", "face")),
+    Gone("scipy.misc.derivative", "scipy.differentiate.derivative"),
 ]

@@ -43,3 +43,19 @@ def test_binary_fromstring_gives_a_writable_array():
     values = np.fromstring(b"\x01\x02", np.uint8)
     values += 1
     assert values.tolist() == [2, 3]
+
+
+def test_libraries_still_get_the_error_for_ragged_rows():
+    with pytest.raises(ValueError, match="inhomogeneous"):
+        eval("np.asarray([[1], []])", {"__name__": "pandas", "np": np})
+
+
+def test_a_pickled_array_is_explained_and_not_loaded():
+    np.save("weights.npy", {"a": 1})
+    np.savez("weights.npz", a={"a": 1})
+    advice = "If you trust the file, pass allow_pickle=True"
+    with pytest.raises(ValueError, match=advice):
+        np.load("weights.npy")
+    with np.load("weights.npz") as archive, pytest.raises(ValueError, match=advice):
+        archive["a"]
+    assert np.load("weights.npy", allow_pickle=True).item() == {"a": 1}

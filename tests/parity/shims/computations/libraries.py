@@ -1,10 +1,12 @@
-"""The removed names of NumPy and SciPy."""
+"""NumPy, `scipy.misc`, Pillow and protobuf."""
 
+import io
 import os
 import tempfile
 import zlib
 
 import numpy as np
+import tensorflow as tf
 
 from tests.parity.shims.results import outcome
 
@@ -74,4 +76,61 @@ def scipy_images():
     }
 
 
-COMPUTATIONS = [numpy_names, scipy_images]
+def ragged_arrays():
+    def layout(make, *args, **kwargs):
+        array = outcome(make, *args, **kwargs)
+        return array if isinstance(array, str) else [str(array.dtype), array.shape, array]
+
+    def saved(rows):
+        file = io.BytesIO()
+        np.savez(file, rows=rows)
+        return np.load(io.BytesIO(file.getvalue()), allow_pickle=True)["rows"]
+
+    rows = [[1, 2], [3]]
+    return [
+        [layout(np.array, rows), layout(np.asarray, rows), layout(saved, rows), np.shape(rows)],
+        [layout(np.array, rows, ndmin=2), layout(np.array, rows, int), layout(np.array, [1, [2]])],
+        layout(np.array, [(np.ones(2), 0), (np.ones(3), 1)]),
+        layout(np.array, [np.ones((2, 1)), np.ones((1, 1))]),
+        layout(np.array, [np.ones((2, 2)), np.ones((2, 3))]),
+    ]
+
+
+def pillow_pictures():
+    from PIL import Image
+    from scipy import misc
+
+    file = io.BytesIO()
+    Image.fromarray(np.array([[-5, 300, 50000, 70000]], np.int32)).save(file, "PNG")
+    pictures = [np.array(Image.open(io.BytesIO(file.getvalue())))]
+    for options in {}, {"flatten": True}, {"mode": "L"}, {"mode": "RGB"}:
+        pictures.append(misc.imread(io.BytesIO(file.getvalue()), **options))
+    return [[str(picture.dtype), picture] for picture in pictures]
+
+
+def booleans_as_integers():
+    numbers, config = tf.train.Int64List(value=(x > 1 for x in (2, 1, 3))), tf.ConfigProto()
+    numbers.value.append(True)
+    numbers.value.extend(iter([5, False]))
+    numbers.value.insert(0, np.True_)
+    numbers.value[1] = False
+    config.intra_op_parallelism_threads = True
+    config.device_count["GPU"] = False
+    shape = tf.TensorShape([]).as_proto()
+    shape.dim.add(size=True)
+    messages = [
+        numbers,
+        config,
+        shape,
+        tf.train.Feature(int64_list={"value": np.array([True, False])}),
+        tf.ConfigProto(device_filters=["a"], allow_soft_placement=True, placement_period=True),
+    ]
+    refused = [{"value": [True, 1.5]}, {"value": [True, "a"]}, {"value": [None]}]
+    return [
+        [" ".join(str(message).split()) for message in messages],
+        [outcome(tf.train.Int64List, **fields) for fields in refused],
+        outcome(tf.train.BytesList, value=[True]),
+    ]
+
+
+COMPUTATIONS = [numpy_names, scipy_images, ragged_arrays, pillow_pictures, booleans_as_integers]
