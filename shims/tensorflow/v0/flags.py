@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import dis
 import functools
+import itertools
+import re
 import sys
 from collections.abc import Callable, Sequence
 from types import CodeType
@@ -13,6 +16,7 @@ import tensorflow.compat.v1 as tf
 from absl import flags
 from tf1compat.shims._core import Patch, Wrap, record
 
+from tf1compat._diagnostics.log import warn_once
 from tf1compat._tf import api_modules
 
 _FLAG_ATTRIBUTES = {"_value", "default", "help", "present", "value"}
@@ -39,19 +43,62 @@ class _Values(dict):
         return dict, (dict(self),)  # A copy or a pickle is just the values.
 
 
+class _CommandLine:
+    """Parses `sys.argv` in instalments, for a script that reads a flag before it defines others."""
+
+    def __init__(self) -> None:
+        self._rest: list[str] = []
+        self._flag_count = 0
+
+    def parse(self) -> None:
+        """Parses what is known so far. Reading a flag does this, if nothing else has."""
+        self._parse(sys.argv)
+        if self._unknown():
+            record("tensorflow.flags.FLAGS")
+            atexit.register(self.warn_of_unknown_flags)
+
+    def catch_up(self) -> None:
+        """Gives the flags that were defined since then their values. The others keep theirs."""
+        if self._rest[1:] and len(flags.FLAGS) != self._flag_count:
+            self._parse(self._rest)
+
+    def warn_of_unknown_flags(self) -> None:
+        """Names the options that no flag has taken, since a misspelt one is no longer an error."""
+        if names := self._unknown():
+            warn_once(
+                f"the script defined no flag for {', '.join(names)}, so tf.flags ignored that part "
+                "of the command line. [unknown-flag]"
+            )
+
+    def _parse(self, argv: list[str]) -> None:
+        try:
+            self._rest = flags.FLAGS(argv, known_only=True)
+        finally:
+            self._flag_count = len(flags.FLAGS)
+
+    def _unknown(self) -> list[str]:
+        words = itertools.takewhile("--".__ne__, self._rest[1:])
+        options = (re.match(r"--?((?:no)?([A-Za-z_][\w.-]*))", word) for word in words)
+        return [m[0] for m in options if m and not (m[1] in flags.FLAGS or m[2] in flags.FLAGS)]
+
+
+_command_line = _CommandLine()
+
+
 def patch_flags() -> None:
-    """`FLAGS.__flags`, `FLAGS._parse_flags()`, and assignment to a flag that nobody defined."""
+    """Old attributes of `FLAGS`, reading before all flags exist, and setting an undefined one."""
     wrapper = api_modules.flag_values_class()
     stock_get, stock_set = wrapper.__getattribute__, wrapper.__setattr__
 
     def get(self: Any, name: str) -> Any:
+        _command_line.catch_up()
         if name == "_parse_flags":
             return _parse_flags
         if name == "__parsed":
             return flags.FLAGS.is_parsed()
         if name == "__flags" and not _reads_flag_objects(sys._getframe(1).f_code):
             if not flags.FLAGS.is_parsed():
-                _parse_flags()
+                _command_line.parse()
             return _Values()
         if name == "__dict__" and sys._getframe(1).f_globals is not stock_get.__globals__:
             return {
@@ -61,13 +108,19 @@ def patch_flags() -> None:
             }
         return stock_get(self, name)
 
+    def get_flag(self: Any, name: str) -> Any:
+        if name in flags.FLAGS and not flags.FLAGS.is_parsed():
+            _command_line.parse()
+        return getattr(flags.FLAGS, name)
+
     def set_(self: Any, name: str, value: Any) -> None:
         if name not in flags.FLAGS:
             record("tensorflow.flags.FLAGS")
             flags.DEFINE_string(name, None, "Set by the script.")
+        _command_line.catch_up()
         stock_set(self, name, value)
 
-    wrapper.__getattribute__, wrapper.__setattr__ = get, set_
+    wrapper.__getattribute__, wrapper.__getattr__, wrapper.__setattr__ = get, get_flag, set_
 
 
 def _parse_flags(args: Sequence[str] | None = None) -> list[str]:

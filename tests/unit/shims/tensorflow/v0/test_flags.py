@@ -5,8 +5,17 @@ import pickle
 import pytest
 import tensorflow as tf
 from absl import flags
+from tf1compat.shims.tensorflow.v0 import flags as shim
 
 FLAGS = tf.app.flags.FLAGS
+
+
+@pytest.fixture(autouse=True)
+def at_exit(monkeypatch):
+    functions = []
+    monkeypatch.setattr("atexit.register", functions.append)
+    monkeypatch.setattr(shim, "_command_line", shim._CommandLine())
+    return functions
 
 
 @pytest.fixture(autouse=True)
@@ -72,3 +81,22 @@ def test_bad_values_are_still_refused():
         tf.flags.DEFINE_integer("size", 0, "", lower_bound=1)
     with pytest.raises(tf.flags.FlagsError, match="many"):
         FLAGS._parse_flags(["--steps=many"])
+
+
+def test_a_flag_can_be_read_before_the_others_are_defined(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["a.py", "--rate", "0.5", "--steps=5", "--noflip", "--seed=1"])
+    assert FLAGS.steps == 5
+    FLAGS.steps = 6
+    tf.flags.DEFINE_float("rate", 0.1, "")
+    tf.flags.DEFINE_boolean("flip", True, "")
+    assert (FLAGS.rate, FLAGS.flip, FLAGS.steps) == (0.5, False, 6)
+    tf.flags.DEFINE_integer("seed", 0, "")
+    FLAGS.seed = 2
+    assert FLAGS.seed == 2
+
+
+def test_a_flag_that_is_never_defined_is_named_at_exit(capsys, at_exit):
+    assert FLAGS.steps == 5
+    (warn,) = at_exit
+    warn()
+    assert "no flag for --other" in capsys.readouterr().err
