@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tf1compat.shims import _keras
 from tf1compat.shims._core import Alias, Gone, Patch, Wrap, record
 
 
@@ -40,6 +41,9 @@ _LEGACY = f"{_KERAS}.__internal__.legacy"
 SHIMS = [
     Alias("tensorflow.keras", _KERAS, "keras, or tf_keras in graph mode"),
     Alias("tensorflow.keras.__version__", "tf_keras:__version__", "keras.__version__"),
+    # These two are declared here, so that a process that stays on TF2 keeps both packages.
+    Patch("keras", _keras.share_keras, "Keras 3, or tf_keras in graph mode"),
+    Patch("tensorflow.python.keras", _keras.share_python_keras, "keras, or tf_keras in graph mode"),
     Alias("tensorflow.layers", f"{_LEGACY}.layers", "tf.keras.layers"),
     Alias("tensorflow.nn.rnn_cell", f"{_LEGACY}.rnn_cell", "the cells of tf.keras.layers"),
     Wrap("tensorflow.name_scope", accept_values_second, "tf.name_scope(name)"),

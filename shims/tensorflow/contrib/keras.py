@@ -7,4 +7,5 @@ _TODAY = "keras, or tf_keras in graph mode"
 SHIMS = [
     Package("tensorflow.contrib.keras", [_KERAS], _TODAY),
     Alias("tensorflow.contrib.keras.api.keras", _KERAS, _TODAY),
+    Alias("tensorflow.contrib.keras.python.keras", "tensorflow.python.keras", _TODAY),
 ]
