@@ -33,9 +33,9 @@ def advice(line: bytes, number: int, head: Sequence[bytes], parser: tf.Operation
         return "The file looks like UTF-16; save it as UTF-8."
     if b"\r" in line:
         return "The file has a bare carriage return (CR) there; save it with LF or CRLF line ends."
-    text = _decode(line)
+    text, start = _decode(line), [*map(_decode, head)]
     table = _Table.of(parser) if parser else None
-    if table and (skip := table.header_advice(number, [*map(_decode, head)])):
+    if table and (skip := table.header_advice(number, start)):
         return skip
     if line.startswith(b"\xef\xbb\xbf"):
         return "The line starts with a byte order mark; save the file as UTF-8 without one."
@@ -43,9 +43,9 @@ def advice(line: bytes, number: int, head: Sequence[bytes], parser: tf.Operation
         return "The line is blank; remove it."
     if text.strip() == "\x1a":
         return "The line is a DOS end-of-file mark; remove it."
-    if table and number > 1 and any(text == _decode(h) for h in head[: number - 1]):
+    if table and text in start[: number - 1]:
         return "The line repeats the header, as in files that were joined; remove it."
-    return table.advice(text) if table else ""
+    return table.advice(text, start) if table else ""
 
 
 def _decode(line: bytes) -> str:
@@ -130,7 +130,7 @@ class _Table:
                 return mark
         return None
 
-    def advice(self, line: str) -> str:
+    def advice(self, line: str, head: Sequence[str]) -> str:
         """Advice for a line that should be a row of data."""
         fields = self.fields(line)
         if self.uses_quotes and self._matches(line, last='"(?:[^"]|"")*'):
@@ -143,8 +143,8 @@ class _Table:
                 "fields, double the quotes inside them, or pass use_quote_delim=False."
             )
         for column in self.columns:
-            if fault := self._field_advice(column, fields[column.index]):
-                return f"Column {column.index + 1} {fault}"
+            if fault := self._field_advice(column, fields[column.index], head):
+                return f"Field {column.index} {fault}"
         return ""
 
     def _matches(self, line: str, last: str | None = None) -> bool:
@@ -167,7 +167,7 @@ class _Table:
             return "It is a comment, which decode_csv does not skip; remove it."
         return f"Its number of fields is {len(fields)}, and decode_csv expects {self.width}."
 
-    def _field_advice(self, column: _Column, field: str) -> str:
+    def _field_advice(self, column: _Column, field: str, head: Sequence[str]) -> str:
         if field in ("", self.na_value):
             return "is empty, and record_defaults gives it no default." * column.is_required
         value, dtype = field.strip(), column.dtype
@@ -184,7 +184,10 @@ class _Table:
             return f"{holds}, but its default is an integer: make the default a float."
         if _HAS_SEPARATORS.fullmatch(value):
             return f"{holds}. Save numbers with no thousands separator, and with a decimal point."
-        return f"{holds}, which is not a number: correct it, or give the column a string default."
+        others = [row[column.index] for row in map(self.fields, head) if self._has_width(row)]
+        if any(_NUMBER.fullmatch(other.strip()) for other in others):
+            return f"{holds}, where other lines have a number: correct the line, or remove it."
+        return f"{holds}. If the column is text, give it a string default."
 
 
 def _is_value(field: str) -> bool:

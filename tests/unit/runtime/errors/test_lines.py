@@ -30,12 +30,12 @@ def test_counts_the_lines_above_the_data(contents, number, count):
     ("line", "expected"),
     [
         ("1,a,n/a", "na_value='n/a'"),
-        ("NULL,a,#N/A", "Column 1 holds 'NULL'"),
+        ("NULL,a,#N/A", "Field 0 holds 'NULL'"),
         ("1.0,a,2", "make the default a float"),
         ("3000000000,a,2", "beyond int32"),
         ('1,a,"1,250.5"', "no thousands separator"),
-        ("1,a,$2", "'$2', which is not a number"),
-        ("TRUE,a,FALSE", "'TRUE', which is not a number"),
+        ("1,a,$2", "'$2', where other lines have a number"),
+        ("TRUE,a,FALSE", "'TRUE', where other lines have a number"),
         ("1,a,2,", "select_cols=list(range(3))"),
         ("1,a,b,2", "fields is 4, and decode_csv expects 3"),
         ("1;a;2,5", "field_delim=';'"),
@@ -59,16 +59,20 @@ def test_a_header_with_another_separator_is_blamed_on_that():
     assert "field_delim=';'" in advice("id;name;price\n1;a;2", 1)
 
 
+def test_a_column_of_text_that_is_read_as_numbers():
+    assert "string default" in advice("1,a,red\n2,b,blue", 1)
+
+
 def test_a_repeated_header():
     assert "repeats the header" in advice("id,name,price\n1,a,2\nid,name,price", 3)
 
 
 def test_an_empty_field_with_no_default():
-    assert "Column 2 is empty" in advice("1,", 1, [[0], tf.constant([], tf.int32)])
+    assert "Field 1 is empty" in advice("1,", 1, [[0], tf.constant([], tf.int32)])
 
 
 def test_only_selected_columns_count():
-    assert "Column 3 holds 'x'" in advice("?,1,x,?", 1, [[0], [0]], select_cols=[1, 2])
+    assert "Field 2 holds 'x'" in advice("?,1,x,?", 1, [[0], [0]], select_cols=[1, 2])
 
 
 def test_utf_16():
