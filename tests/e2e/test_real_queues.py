@@ -134,6 +134,12 @@ def test_the_rows_are_right_and_one_line_says_why(name, capsys):
     assert re.fullmatch(expected, capsys.readouterr().err)
 
 
+def test_the_user_is_not_told_to_change_an_op_of_contrib():
+    index = indices(64)
+    drain(tf.contrib.training.stratified_sample([index], index % 2, [0.5, 0.5], 2), steps=1)
+    assert only_pipeline().reason.remedy.startswith("The contrib function")
+
+
 def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}

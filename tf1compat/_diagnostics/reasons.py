@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import itertools
 import os
 import runpy
 import sys
@@ -51,6 +52,8 @@ REMEDIES = {
     "missing-hook": "Install a TensorFlow release that this tf1compat was tested with.",
     "compiler-error": "This is a fault in tf1compat; please report it.",
 }
+# These remedies ask the user to change the op itself.
+_ABOUT_ONE_OP = ("custom-runner", "queue-in-control-flow", "unsupported-op")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,15 +64,19 @@ class Reason:
         id: A key of `REMEDIES`.
         cause: A clause that can follow "because".
         location: "file:line" in the user's code.
+        is_in_contrib: Whether a function of tf.contrib built the op that is the cause.
     """
 
     id: str
     cause: str
     location: str
+    is_in_contrib: bool = False
 
     @property
     def remedy(self) -> str:
         """What the user can change."""
+        if self.is_in_contrib and self.id in _ABOUT_ONE_OP:
+            return "The contrib function that is called there works this way."
         return REMEDIES[self.id]
 
     @property
@@ -88,8 +95,16 @@ class Unsupported(Exception):
     """Raised inside the compiler for input that it does not handle, as opposed to its own bugs."""
 
     def __init__(self, id: str, cause: str, op: tf.Operation) -> None:
-        self.reason = Reason(id, cause, location_of(op))
+        self.reason = Reason(id, cause, location_of(op), _is_built_by_contrib(op))
         super().__init__(cause)
+
+
+def _is_built_by_contrib(op: tf.Operation) -> bool:
+    """Whether a contrib shim lies between the user's innermost line and the op."""
+    files, library = [frame.filename for frame in op.traceback or ()], _library_paths()
+    callees = itertools.takewhile(lambda file: file.startswith(library), reversed(files))
+    contrib = _folders(["tf1compat.shims.tensorflow.contrib"])
+    return any(file.startswith(contrib) for file in callees)
 
 
 def location_of(op: tf.Operation) -> str:
@@ -109,6 +124,9 @@ def users_line(lines: Iterable[tuple[str, int]]) -> str | None:
 
 def _library_paths() -> tuple[str, ...]:
     """How the file names of library code begin. A folder's name alone does not make it one."""
-    files = [getattr(sys.modules.get(name), "__file__", None) for name in _LIBRARIES]
-    folders = [os.path.dirname(file) + os.sep for file in files if file]
-    return (*folders, contextlib.__file__, runpy.__file__, "<frozen")
+    return (*_folders(_LIBRARIES), contextlib.__file__, runpy.__file__, "<frozen")
+
+
+def _folders(packages: Iterable[str]) -> tuple[str, ...]:
+    files = [getattr(sys.modules.get(name), "__file__", None) for name in packages]
+    return tuple(os.path.dirname(file) + os.sep for file in files if file)
