@@ -18,6 +18,7 @@ _SESSION = "python.client.session:BaseSession"
 
 # What the layer calls, by the key that `lookup` takes. Modules are those of `tensorflow`.
 _CALLED = {
+    "autograph_config": "python.autograph.core:config",
     "cluster": "python.grappler.cluster:Cluster",
     "cond": "python.ops.cond_v2:cond_v2",
     "device": "core.protobuf.device_properties_pb2:NamedDevice",
@@ -32,6 +33,8 @@ _CALLED = {
     "py_func_call": "python.ops.script_ops:FuncRegistry.__call__",
     "read_buffer": "python.client.pywrap_tf_session:TF_GetBuffer",
     "read_meta_graph": "python.framework.meta_graph:read_meta_graph_file",
+    "save_spec": "python.training.saving.saveable_object:SaveSpec",
+    "saveable_object": "python.training.saving.saveable_object:SaveableObject",
     "session": _SESSION,
     "simplify": "python.grappler.tf_optimizer:OptimizeGraph",
     "tfrecord_iterator": "python.lib.io._pywrap_record_io:RecordIterator",

@@ -1,6 +1,6 @@
 """Names from before TF 1.0. A call that was valid on TF 1.15 keeps the meaning it had."""
 
-from tf1compat.shims._core import Alias, Gone
+from tf1compat.shims._core import Alias
 
 # Old name: the name on TF 1.15.
 _RENAMED = {
@@ -33,20 +33,14 @@ _BATCH_OPS = (
     "matrix_triangular_solve", "self_adjoint_eig", "self_adjoint_eigvals", "svd",
 )  # fmt: skip
 
-_WRAPPERS = ".tensorflow.contrib.rnn.python.ops.rnn"
 SHIMS = [
     *(
         Alias(f"tensorflow.{old}", f"tensorflow.compat.v1:{new}", f"tf.compat.v1.{new}")
         for old, new in {**_RENAMED, **{f"batch_{op}": op for op in _BATCH_OPS}}.items()
-    ),
-    *(
-        Alias(f"tensorflow.nn.rnn_cell.{name}", f"{_WRAPPERS}:{name}", "tf.keras.layers")
-        for name in ("EmbeddingWrapper", "InputProjectionWrapper", "OutputProjectionWrapper")
     ),
     Alias(
         "tensorflow.RegisterShape",
         ".tensorflow.python.framework:RegisterShape",
         "SetShapeFn, in C++",
     ),
-    Gone("tensorflow.nn.seq2seq", "tf.keras.layers.RNN with tf.keras.layers.Attention"),
 ]

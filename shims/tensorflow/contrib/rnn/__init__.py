@@ -1,13 +1,44 @@
-"""`tf.contrib.rnn`: the cells of `tf.nn.rnn_cell`, and the wrappers that only contrib had."""
+"""`tf.contrib.rnn`: the cells of `tf.nn.rnn_cell`, and those that only contrib had."""
 
 from tf1compat.shims._core import Alias, Package, moved
 
 _NAME = "tensorflow.contrib.rnn"
+_OPS = f"{_NAME}.python.ops"
 _NN = "tensorflow.compat.v1:nn"
-_CELLS = [f"{__name__}.python.ops.rnn", f"{_NN}.rnn_cell"]
+_TODAY = "tf.keras.layers.RNN and its cells"
+_FILES = (
+    "wrappers",
+    "stacks",
+    "block",
+    "fused",
+    "normalized",
+    "lstm_variants",
+    "light",
+    "frequency",
+)
+_CELLS = [f"{_NN}.rnn_cell", *(f"{__name__}._{file}" for file in _FILES)]
+
 SHIMS = [
-    Package(_NAME, _CELLS, "tf.keras.layers.RNN and its cells"),
-    Package(f"{_NAME}.python.ops.core_rnn_cell", _CELLS, "tf.keras.layers.RNN and its cells"),
-    Alias(f"{_NAME}.LayerRNNCell", "tf_keras.src.layers.rnn.legacy_cells:LayerRNNCell"),
+    Package(_NAME, _CELLS, _TODAY),
+    Alias(f"{_NAME}.LayerRNNCell", f"{__name__}._base:LayerRNNCell", _TODAY),
     *moved(_NAME, _NN, "static_bidirectional_rnn static_rnn static_state_saving_rnn"),
+    *(
+        Alias(f"{_NAME}.{name}", f"{__name__}._base:{name}", "tf.transpose and tf.shape")
+        for name in ("best_effort_input_batch_size", "transpose_batch_time")
+    ),
+    Package(f"{_OPS}.rnn", [f"{__name__}._stacks"], "tf.keras.layers.Bidirectional"),
+    *(
+        Alias(f"{_OPS}.rnn_cell.{name}", f"{__name__}._normalized:{name}", _TODAY)
+        for name in ("LayerNormLSTMCell", "WeightNormLSTMCell")
+    ),
+    # The second module held the cells of `tf.nn.rnn_cell` in TF 1.0 and 1.1.
+    *(
+        shim
+        for module in (f"{_OPS}.core_rnn_cell", f"{_OPS}.core_rnn_cell_impl")
+        for shim in (
+            Package(module, _CELLS[:2], _TODAY),
+            Alias(f"{module}._linear", f"{__name__}._linear:linear", "tf.keras.layers.Dense"),
+            Alias(f"{module}._Linear", f"{__name__}._linear:Linear", "tf.keras.layers.Dense"),
+        )
+    ),
 ]
