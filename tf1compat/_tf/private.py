@@ -18,7 +18,6 @@ _SESSION = "python.client.session:BaseSession"
 
 # What the layer calls, by the key that `lookup` takes. Modules are those of `tensorflow`.
 _CALLED = {
-    "autograph_config": "python.autograph.core:config",
     "cluster": "python.grappler.cluster:Cluster",
     "cond": "python.ops.cond_v2:cond_v2",
     "device": "core.protobuf.device_properties_pb2:NamedDevice",

@@ -12,10 +12,6 @@ SHIMS = [
         for name in ("EmbeddingWrapper", "InputProjectionWrapper", "OutputProjectionWrapper")
     ),
     *(
-        Alias(f"{module}._linear", f"{_RNN}._linear:linear", "tf.keras.layers.Dense")
-        for module in _CELL_MODULES
-    ),
-    *(
         Alias(name, _SEQ2SEQ, "tf.keras.layers.RNN with tf.keras.layers.Attention")
         for name in ("tensorflow.nn.seq2seq", "tensorflow.python.ops.seq2seq")
     ),

@@ -103,15 +103,9 @@ class _CudnnRNN(tf.layers.Layer):
         name, key = f"{self.kernel.op.name}_saveable", tf.GraphKeys.SAVEABLE_OBJECTS
         if all(other.name != name for other in tf.get_collection(key)):
             sizes = self.num_layers, self.num_units, self.input_size
-            with tf.init_scope():
-                self.saveable = self._saveable_cls(
-                    self.kernel,
-                    *sizes,
-                    self.input_mode,
-                    self.direction,
-                    tf.get_variable_scope(),
-                    name,
-                )
+            options = self.input_mode, self.direction, tf.get_variable_scope(), name
+            with tf.init_scope():  # A Saver cannot read tensors from inside a loop.
+                self.saveable = self._saveable_cls(self.kernel, *sizes, *options)
             tf.add_to_collection(key, self.saveable)
 
     def call(

@@ -26,7 +26,6 @@ SHIMS = [
         Alias(f"{_NAME}.{name}", f"{__name__}._base:{name}", "tf.transpose and tf.shape")
         for name in ("best_effort_input_batch_size", "transpose_batch_time")
     ),
-    Package(f"{_OPS}.rnn", [f"{__name__}._stacks"], "tf.keras.layers.Bidirectional"),
     *(
         Alias(f"{_OPS}.rnn_cell.{name}", f"{__name__}._normalized:{name}", _TODAY)
         for name in ("LayerNormLSTMCell", "WeightNormLSTMCell")

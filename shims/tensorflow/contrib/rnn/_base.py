@@ -8,9 +8,6 @@ from typing import Any
 import tensorflow.compat.v1 as tf
 
 from tf1compat._diagnostics import log
-from tf1compat._tf import autograph
-
-autograph.exempt_shims()
 
 Activation = Callable[[tf.Tensor], tf.Tensor]
 LSTMStateTuple = tf.nn.rnn_cell.LSTMStateTuple

@@ -125,6 +125,5 @@ def test_every_renamed_name_resolves():
             assert callable(eval(shim.name, {"tensorflow": tf})), shim.name
 
 
-def test_a_name_without_a_shim_says_what_to_use():
-    with pytest.raises(AttributeError, match=r"tf\.keras\.layers\.RNN"):
-        _ = tf.nn.seq2seq
+def test_seq2seq_is_the_module_that_moved_to_contrib():
+    assert tf.nn.seq2seq.rnn_decoder is tf.contrib.legacy_seq2seq.rnn_decoder
