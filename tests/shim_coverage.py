@@ -1,13 +1,31 @@
 """Counts the names of contrib that work. `python -m tests.shim_coverage` updates the manual."""
 
+import functools
+import importlib
+import importlib.util
 import re
+import sys
 from pathlib import Path
 
-from tf1compat.shims._core import manifest, query
+from tf1compat.shims._core import manifest, query, registry
 
 PAGE = Path(__file__).parents[1] / "docs" / "names.md"
 GENERATED = re.compile(r"(?s)(?<=<!-- coverage -->\n).*(?=<!-- /coverage -->)")
 PACKAGES = [name for name in manifest.modules() if re.fullmatch(r"tensorflow\.contrib\.\w+", name)]
+
+
+@functools.cache
+def can_import(library):
+    """Whether a library is installed. librosa is left to its own tests: it compiles on import."""
+    return library != "librosa" and (
+        library in sys.modules or bool(importlib.util.find_spec(library))
+    )
+
+
+def declared():
+    """Every entry that is in force."""
+    files = [importlib.import_module(file) for files in registry.files().values() for file in files]
+    return [registry.get(shim.name) or shim for file in files for shim in file.SHIMS]
 
 
 def public_names(package):

@@ -172,10 +172,20 @@ def section(module_name, module, values, origins):
     return "\n".join([*lines, *definitions])
 
 
+def merge_facades(contents):
+    """Gives a package the names of the other module that `tf.contrib` showed in its place."""
+    for name, module in list(contents["tensorflow.contrib"].items()):
+        package, shown = f"tensorflow.contrib.{name}", name_of_module(module)
+        if shown != package:
+            contents[package] = dict(sorted({**contents[shown], **contents[package]}.items()))
+            del contents["tensorflow.contrib"][name]
+
+
 def main():
     modules = dict(implementation_modules())
     modules.update(api_modules())
     contents = {name: members(name, module) for name, module in modules.items()}
+    merge_facades(contents)
     values = {f"{m}.{name}": v for m, found in contents.items() for name, v in found.items()}
     groups = collections.defaultdict(list)
     for path, value in values.items():

@@ -93,6 +93,17 @@ def lookup_ops() -> ModuleType:
     return _require("tensorflow.python.ops.lookup_ops")
 
 
+def flatten_up_to(shallow: Any, nested: Any) -> list[Any]:
+    """The parts of `nested` at the leaves of `shallow`. A list of numbers may be one part."""
+    return _require("tensorflow.python.util.nest:flatten_up_to")(shallow, nested)
+
+
+def remove_squeezable_dimensions(labels: Any, predictions: Any, name: str | None) -> Any:
+    """The labels and the predictions, without a last axis of size 1 that only one of them has."""
+    squeeze = _require("tensorflow.python.ops.confusion_matrix:remove_squeezable_dimensions")
+    return squeeze(labels, predictions, name=name)
+
+
 def register_estimator_api() -> None:
     """Lets tensorflow-estimator export its names through TensorFlow's decorators again."""
     name = vars(_require(_EXPORTS)).setdefault("ESTIMATOR_API_NAME", "estimator")

@@ -1,25 +1,48 @@
 """`tf.contrib`: from tf-slim, tf-keras and core TensorFlow where they have the same thing."""
 
-from tf1compat.shims._core import Gone, Package
+from tf1compat.shims._core import Alias, Gone, Package
 
-# What to use for the modules that have no shim. A file for one of them takes precedence.
+_NAME = "tensorflow.contrib"
+
+# The packages whose names were core TensorFlow's too, so that the manifest finds them.
+_IN_CORE = {
+    "autograph": "tf.autograph",
+    "batching": "tf.nondifferentiable_batch_function",
+    "cluster_resolver": "tf.distribute.cluster_resolver",
+    "compiler": "tf.function with jit_compile",
+    "deprecated": "tf.summary",
+    "hooks": "tf.profiler.experimental",
+    "proto": "tf.io.decode_proto and tf.io.encode_proto",
+    "quantization": "tf.quantization",
+    "staging": "tf.data.Dataset.prefetch",
+    "stateless": "the stateless functions of tf.random",
+}
+
+# The packages that had left contrib before TF 1.15.
+_MOVED = {
+    "linalg": ("tensorflow.compat.v1:linalg", "tf.linalg"),
+    "lite": ("tensorflow.compat.v1:lite", "tf.lite"),
+    "nccl": ("tensorflow.python.ops.nccl_ops", "tf.distribute.NcclAllReduce"),
+}
+
+# What to use for the packages that have no shim. A file for one of them takes precedence.
 _REPLACEMENTS = {
-    "cudnn_rnn": "tf.keras.layers.LSTM or GRU",
-    "distribute": "tf.distribute",
-    "eager": "TensorFlow 2 without tf1compat",
-    "ffmpeg": "tf.audio or tensorflow_io",
-    "graph_editor": "tf.import_graph_def with input_map",
-    "legacy_seq2seq": "tf.keras.layers.RNN with tf.keras.layers.Attention",
+    "boosted_trees": "tensorflow_decision_forests",
+    "constrained_optimization": "tensorflow_constrained_optimization",
+    "copy_graph": "tf.import_graph_def",
+    "ffmpeg": "tf.audio for WAV files, and the ffmpeg program to convert others,",
+    "integrate": "scipy.integrate",
+    "kafka": "tensorflow_io",
+    "mixed_precision": "tf.compat.v1.mixed_precision",
+    "model_pruning": "tensorflow_model_optimization",
     "quantize": "tensorflow_model_optimization",
-    "seq2seq": "tf.keras.layers.RNN with tf.keras.layers.Attention",
     "session_bundle": "tf.saved_model",
-    "summary": "tf.summary",
     "tensor_forest": "tensorflow_decision_forests",
-    "tfprof": "tf.compat.v1.profiler",
-    "tpu": "tf.distribute.TPUStrategy",
 }
 
 SHIMS = [
-    Package("tensorflow.contrib", [], "core TensorFlow, Keras or tf_slim"),
-    *(Gone(f"tensorflow.contrib.{name}", today) for name, today in _REPLACEMENTS.items()),
+    Package(_NAME, [], "core TensorFlow, Keras or tf_slim"),
+    *(Package(f"{_NAME}.{name}", [], today) for name, today in _IN_CORE.items()),
+    *(Alias(f"{_NAME}.{name}", target, today) for name, (target, today) in _MOVED.items()),
+    *(Gone(f"{_NAME}.{name}", today) for name, today in _REPLACEMENTS.items()),
 ]

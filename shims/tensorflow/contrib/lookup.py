@@ -36,6 +36,17 @@ def index_table_from_tensor(
     )
 
 
+def string_to_index_table_from_tensor(
+    mapping: Any,
+    num_oov_buckets: int = 0,
+    default_value: int = -1,
+    hasher_spec: Any = _lookup_ops.FastHashSpec,
+    name: str | None = None,
+) -> Any:
+    """`index_table_from_tensor` for strings."""
+    return index_table_from_tensor(mapping, num_oov_buckets, default_value, hasher_spec, name=name)
+
+
 def index_to_string_table_from_tensor(
     mapping: Any, default_value: str = "UNK", name: str | None = None
 ) -> Any:
@@ -59,7 +70,6 @@ def index_to_string(
 
 MutableDenseHashTable = _lookup_ops.DenseHashTable
 string_to_index_table_from_file = _lookup_ops.index_table_from_file
-string_to_index_table_from_tensor = index_table_from_tensor
 
 
 SHIMS = [Package("tensorflow.contrib.lookup", [__name__, _lookup_ops.__name__], "tf.lookup")]

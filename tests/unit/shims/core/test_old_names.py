@@ -59,4 +59,4 @@ def test_the_report_names_the_shim_or_todays_place(monkeypatch):
     assert used.pop("tensorflow.python.training.tracking.util.CheckpointV1") == (
         "tf.compat.v1.train.Checkpoint"
     )
-    assert list(used) == ["tensorflow.contrib.opt"]
+    assert list(used) == ["tensorflow.contrib.opt.MovingAverageOptimizer"]

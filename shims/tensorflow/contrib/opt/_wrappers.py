@@ -1,14 +1,12 @@
-"""`tf.contrib.opt.MovingAverageOptimizer`."""
+"""Optimizers that add something to the step of another."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tf1compat.shims._core import Package
-
-__all__ = ["MovingAverageOptimizer"]
 
 
 class MovingAverageOptimizer(tf.train.Optimizer):
@@ -66,4 +64,55 @@ class MovingAverageOptimizer(tf.train.Optimizer):
         return tf.train.Saver(swapped, name=name, **kwargs)
 
 
-SHIMS = [Package("tensorflow.contrib.opt", [__name__], "tf.keras.optimizers")]
+class VariableClippingOptimizer(tf.train.Optimizer):
+    """Trains with `opt`, and then clips some variables to an L2 norm along the given axes."""
+
+    def __init__(
+        self,
+        opt: tf.train.Optimizer,
+        vars_to_clip_dims: Mapping[tf.Variable, Sequence[int]],
+        max_norm: Any,
+        use_locking: bool = False,
+        colocate_clip_ops_with_vars: bool = False,
+        name: str = "VariableClipping",
+    ) -> None:
+        super().__init__(use_locking, name)
+        self._optimizer = opt
+        self._axes = {var: list(axes) for var, axes in vars_to_clip_dims.items()}
+        self._max_norm = max_norm
+        self._colocate = colocate_clip_ops_with_vars
+
+    def compute_gradients(self, *args: Any, **kwargs: Any) -> Any:
+        """The inner optimizer's gradients."""
+        return self._optimizer.compute_gradients(*args, **kwargs)
+
+    def get_slot(self, *args: Any, **kwargs: Any) -> Any:
+        """The inner optimizer's slot."""
+        return self._optimizer.get_slot(*args, **kwargs)
+
+    def get_slot_names(self) -> list[str]:
+        """The inner optimizer's slot names."""
+        return self._optimizer.get_slot_names()
+
+    def apply_gradients(
+        self, grads_and_vars: Iterable[Any], global_step: Any = None, name: str | None = None
+    ) -> tf.Operation:
+        """The inner optimizer's step, followed by the clipping."""
+        pairs = list(grads_and_vars)
+        with tf.name_scope(name, self.get_name()) as scope:
+            step = self._optimizer.apply_gradients(pairs, global_step)
+            with tf.control_dependencies([step]):
+                clips = [
+                    self._clip(g, var) for g, var in pairs if g is not None and var in self._axes
+                ]
+            return tf.group(step, *clips, name=scope)
+
+    def _clip(self, gradient: Any, var: tf.Variable) -> tf.Tensor:
+        axes, lock = self._axes[var], self._use_locking
+        with tf.colocate_with(var) if self._colocate else contextlib.nullcontext():
+            if isinstance(gradient, tf.IndexedSlices) and 0 not in axes:
+                rows = tf.gather(var.read_value(), gradient.indices)
+                # As on TF 1.15, a row that the gradient names twice loses its excess twice.
+                excess = rows - tf.clip_by_norm(rows, self._max_norm, axes)
+                return tf.scatter_sub(var, gradient.indices, excess, lock)
+            return var.assign(tf.clip_by_norm(var.read_value(), self._max_norm, axes), lock)
