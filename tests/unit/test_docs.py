@@ -33,6 +33,12 @@ def test_every_option_of_run_is_listed(capsys):
     assert first_column("commands.md", "run") == options
 
 
+def test_every_kind_of_finding_is_listed():
+    source = "".join(path.read_text() for path in ROOT.glob("tf1compat/_doctor/**/*.py"))
+    kinds = set(re.findall(r'(?:Finding|Observation)\(\s*"([\w-]+)"', source))
+    assert first_column("doctor.md", "What it finds") == kinds
+
+
 def test_ci_runs_the_readmes_test_command():
     assert (ROOT / ".ci/run").read_text().splitlines()[-1] in (ROOT / "README.md").read_text()
 

@@ -7,11 +7,18 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from tf1compat._cli import check, convert, execute, explain, run
+from tf1compat._cli import check, convert, doctor, execute, explain, run
 from tf1compat._diagnostics.errors import UsageError
 
 # Each module has the texts `HELP`, `add_arguments(parser)`, and `main(arguments) -> exit code`.
-COMMANDS = {"run": run, "exec": execute, "explain": explain, "check": check, "convert": convert}
+COMMANDS = {
+    "doctor": doctor,
+    "run": run,
+    "exec": execute,
+    "explain": explain,
+    "check": check,
+    "convert": convert,
+}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -79,7 +79,7 @@ def _is_users(script: Script) -> bool:
     path: str | None = script.target
     if script.is_module:
         spec = PathFinder.find_spec(script.target.partition(".")[0], [os.getcwd(), *sys.path])
-        path = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
+        path = next(iter(spec.submodule_search_locations or ()), spec.origin) if spec else None
     if not path or not os.path.exists(path) or _python2.is_installed(path):
         return False
     return Path(path).absolute().parent != Path(sysconfig.get_path("scripts"))

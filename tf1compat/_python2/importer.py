@@ -49,7 +49,7 @@ class _Finder:
 def _excuse_streams_from_flushing() -> None:
     """Python 3 flushes both streams at exit, and exits with 120 if one has only `write`."""
     for name in ("stdout", "stderr"):
-        stream = getattr(sys, name, None)
+        stream: Any = getattr(sys, name, None)
         if hasattr(stream, "write") and not hasattr(stream, "flush"):
             setattr(sys, name, SimpleNamespace(write=stream.write, flush=lambda: None))
 

@@ -1,0 +1,102 @@
+"""Imports that find nothing, in the project or outside it."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+from tf1compat._doctor.checks.names import look_up
+from tf1compat._doctor.checks.observation import Effect, Observation
+from tf1compat._doctor.checks.python2 import is_python2_name
+from tf1compat._doctor.imports import Location, is_library
+from tf1compat._doctor.outline import Condition, Import, Outline, Site
+from tf1compat._doctor.project import Project, library_path
+
+# Only these get a pip command. Any other name may belong to a stranger's package on the index.
+_SAME_NAME = """Cython click colorama docopt easydict falcon flask future gensim gym h5py imageio
+    inflect jieba joblib librosa lmdb lxml matplotlib moviepy natsort networkx nibabel nltk numba
+    pandas psutil pycocotools pydub pygame pytest regex requests scipy seaborn sentencepiece
+    setuptools sounddevice soundfile spacy tabulate termcolor torch tqdm ujson unidecode"""
+_DISTRIBUTIONS = {
+    "Bio": "biopython", "IPython": "ipython", "bs4": "beautifulsoup4", "cv2": "opencv-python",
+    "dateutil": "python-dateutil", "distutils": "setuptools", "mpl_toolkits": "matplotlib",
+    "past": "future", "progressbar": "progressbar2", "pylab": "matplotlib",
+    "skimage": "scikit-image", "sklearn": "scikit-learn", "yaml": "PyYAML",
+    **{name: name for name in _SAME_NAME.split()},
+}  # fmt: skip
+_BUILDS = {
+    ".pyx": "has not been compiled from {} for this Python. Build it with Cython.",
+    ".proto": "has not been generated from {}. Run protoc.",
+}
+
+
+def missing_modules(project: Project, outline: Outline) -> Iterator[Observation]:
+    """Packages that are not installed, and the project's own modules that are absent or unbuilt."""
+    for site in outline.sites:
+        for imported, location in project.locations(site):
+            if location:
+                yield from _in_project(project, site, imported, location)
+            elif not imported.level:
+                yield from _outside(project, site, imported)
+
+
+def _in_project(
+    project: Project, site: Site, imported: Import, location: Location
+) -> Iterator[Observation]:
+    package, name = location.modules[-1], location.missing or imported.name or "*"
+    if project.modules.exists(package / name) or _is_compiled(project, name):
+        return
+    if message := _unbuilt(project, name):
+        if location.missing or any(path.parent == package for path in _sources(project, name)):
+            yield Observation("not-built", site, message, Effect.RAISES)
+    elif location.missing:
+        message = f"The project has no module {imported.module}."
+        yield Observation("no-module", site, message, Effect.RAISES)
+
+
+def _outside(project: Project, site: Site, imported: Import) -> Iterator[Observation]:
+    name = library_path(imported.dotted)
+    top = name.partition(".")[0]
+    if top == "tensorflow" or is_library(top) or is_python2_name(name):
+        return
+    if _is_compiled(project, top) or _is_shimmed(name):
+        return
+    if message := _unbuilt(project, top):
+        yield Observation("not-built", site, message, Effect.RAISES)
+    elif top in sys.stdlib_module_names:
+        if site.condition != Condition.PROBED:
+            message = f"This Python was built without the module {top}."
+            yield Observation("not-installed", site, message, Effect.RAISES)
+    else:
+        command = f"pip install {_DISTRIBUTIONS[top]}" if top in _DISTRIBUTIONS else None
+        yield Observation("not-installed", site, f"{top} is not installed.", Effect.RAISES, command)
+
+
+def _is_shimmed(name: str) -> bool:
+    """Some shims stand in for a whole module, as for `scipy.misc` where there is no SciPy."""
+    with contextlib.suppress(ImportError):
+        return bool((status := look_up(name)) and status.works)
+    return False
+
+
+def _is_compiled(project: Project, name: str) -> bool:
+    libraries = {name + suffix for suffix in EXTENSION_SUFFIXES}
+    return any(path.name in libraries for path in project.files)
+
+
+def _sources(project: Project, name: str) -> list[Path]:
+    """The files from which a module of this name would be built."""
+    # Cython modules are often named after their source, with a prefix.
+    names = {f"{name}.pyx", f"{name.removeprefix('cython_')}.pyx"}
+    if name.endswith("_pb2"):
+        names.add(f"{name.removesuffix('_pb2')}.proto")
+    return [path for path in project.files if path.name in names]
+
+
+def _unbuilt(project: Project, name: str) -> str | None:
+    for source in _sources(project, name):
+        return f"{name} {_BUILDS[source.suffix].format(project.name(source))}"
+    return None
