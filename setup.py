@@ -11,7 +11,8 @@ SHIMS = ["tf1compat.shims", *(f"tf1compat.shims.{name}" for name in FOLDERS)]
 # These two are extras, so that a TensorFlow that is there already stays as it is. pip would put
 # `tensorflow` on top of `tensorflow-cpu`, and upgrade it to suit the newest tf-keras.
 TENSORFLOW = ["tensorflow>=2.16", "tf-keras>=2.16"]
-TEST = ["pytest", "pytest-xdist", "hypothesis", "ipython", "matplotlib", "scipy"]
+TEST_TOOLS = ["pytest", "pytest-xdist", "hypothesis", "ipython"]
+SHIMMED = ["h5py", "librosa", "matplotlib", "pyyaml", "scikit-image", "scikit-learn", "scipy"]
 
 setup(
     name="tf1compat",
@@ -26,6 +27,7 @@ setup(
         "tf1compat": ["py.typed"],
         "tf1compat._cli": ["startup/*.py", "startup/bin/*"],
         "tf1compat.shims._core": ["manifest.txt"],
+        "tf1compat.shims.tensorflow.contrib.learn.python.learn.datasets": ["data/*.csv"],
     },
     install_requires=[
         "tf-slim>=1.1",
@@ -45,7 +47,7 @@ setup(
     extras_require={
         "tensorflow": TENSORFLOW,
         "numpy1": ["tensorflow==2.19.*", "tf-keras==2.19.*", "numpy==1.26.*"],
-        "test": [*TENSORFLOW, *TEST],
+        "test": [*TENSORFLOW, *TEST_TOOLS, *SHIMMED],
     },
     entry_points={
         "console_scripts": ["tf1compat = tf1compat._cli:main"],

@@ -17,12 +17,13 @@ FORMAT_VERSION = 1
 
 def as_json() -> Json:
     """The pipelines and the shims used so far, in the format that docs/commands.md describes."""
-    from tf1compat import shims
+    from tf1compat.shims._core import usage
 
     return {
         "version": FORMAT_VERSION,
         "pipelines": [_entry(pipeline) for pipeline in report.pipelines()],
-        "shims": [{"name": use.name, "replacement": use.replacement} for use in shims.used()],
+        "shims": [{"name": use.name, "replacement": use.replacement} for use in usage.used()],
+        "unimplemented": [dataclasses.asdict(use) for use in usage.unimplemented()],
     }
 
 
@@ -40,7 +41,7 @@ def add_to_report(path: Path) -> None:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)
         merged = json.loads(file.read() or _as_text(ours))
-        for key in ("pipelines", "shims"):
+        for key in ("pipelines", "shims", "unimplemented"):
             # Tuples in a plan equal their stored form only after the same trip through JSON.
             merged[key] += [x for x in json.loads(_as_text(ours))[key] if x not in merged[key]]
         file.truncate(0)

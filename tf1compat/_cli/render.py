@@ -35,6 +35,11 @@ def print_tree(report: Json, out: TextIO) -> None:
         for shim in report["shims"]:
             tree.add(_text((shim["name"], "cyan"), (f"-> {shim['replacement']}", "")))
         console.print(tree)
+    if report["unimplemented"]:
+        tree = Tree(Text("Names that are not implemented, and raise if used", "bold"))
+        for use in report["unimplemented"]:
+            tree.add(_text((use["name"], "yellow"), (use["location"], "dim"), (use["advice"], "")))
+        console.print(tree)
 
 
 def _add_stage(parent: Tree, stage: Json) -> None:
@@ -94,6 +99,8 @@ def as_mermaid(report: Json) -> str:
             add_stage(pipeline["plan"], queue)
     if report["shims"]:
         add_node("Shims", *(f"{shim['name']}: {shim['replacement']}" for shim in report["shims"]))
+    if report["unimplemented"]:
+        add_node("Not implemented", *(use["name"] for use in report["unimplemented"]))
     if not report["pipelines"]:
         add_node("The script started no queue runners.")
     return "\n".join(lines)

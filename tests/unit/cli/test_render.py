@@ -13,6 +13,7 @@ def report_with(text):
     drain(tf.train.shuffle_batch([indices(4) * 2], 2, 8, 4))
     written = as_json()
     written["pipelines"][0]["location"] = text
+    written["unimplemented"] = [{"name": "tensorflow.gone", "location": "a.py:1", "advice": ""}]
     return written | {"shims": [{"name": "numpy.int", "replacement": "int"}]}
 
 
@@ -22,6 +23,7 @@ def test_the_tree_shows_stages_shapes_lines_passes_and_shims():
     assert tree.startswith("queue 'shuffle_batch' on tf.data  [bold]a?[0m.py:3\n")
     assert re.search(r"ShuffleChunks  pool of 8  int32\[\?\]  \S*test_render.py:\d+", tree)
     assert re.search(r"passes: .*vectorize", tree)
+    assert "tensorflow.gone  a.py:1" in tree
     assert "numpy.int  -> int" in tree
 
 
