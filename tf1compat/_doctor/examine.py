@@ -70,7 +70,8 @@ def _out_of_reach(root: Path) -> Iterator[None]:
     def is_safe(entry: str) -> bool:
         folder = Path(entry).resolve()
         is_related = folder.is_relative_to(root) or folder == root.parent
-        return not is_related or _python2.is_installed(Path(entry, "__init__.py"))
+        holds_libraries = folder != root and any(folder.glob("*.dist-info"))
+        return not is_related or holds_libraries or _python2.is_installed(Path(entry, "any.py"))
 
     before, sys.path = sys.path, list(filter(is_safe, sys.path))
     try:
@@ -131,7 +132,10 @@ def _verdict(script: Script, seen: Sequence[Observation]) -> Verdict:
 
 
 def _is_python2(script: Script, seen: Sequence[Observation]) -> bool:
-    return any(found.id == "python2" and found.site in script.possible for found in seen)
+    """Whether the script needs `--python2`. A port to Python 3 may have left a branch behind."""
+    is_ported = any(file.is_python3 for file in script.files)
+    reached = script.certain if is_ported else script.possible
+    return any(found.id == "python2" and found.site in reached for found in seen)
 
 
 def _judge(project: Project, script: Script, seen: Sequence[Observation]) -> ScriptVerdict:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from tf1compat._doctor import sources
+from tf1compat._python2 import syntax
 
 # These fields hold nodes with no contents, such as `Load` and `Add`.
 _MARKERS = ("ctx", "op", "ops")
@@ -147,6 +148,11 @@ class Outline:
     def has_main(self) -> bool:
         """Whether the file has code for when it is run as a script."""
         return any(site.needs_main for site in self.top.sites)
+
+    @functools.cached_property
+    def is_python3(self) -> bool:
+        """Whether the file has syntax that Python 2 lacked."""
+        return any(syntax.is_new_in_python3(site.node) for site in self.sites)
 
     def scope_of(self, node: ast.AST) -> Scope | None:
         """The scope of a function, a lambda or a class in this file."""

@@ -33,7 +33,7 @@ def parse(contents: bytes, path: str) -> ast.Module | None:
         as_python3 = _parse_python3(source, path)
     except SyntaxError:
         return _parse_python2(source, path)
-    if any(map(_is_new_in_python3, ast.walk(as_python3))):
+    if any(map(is_new_in_python3, ast.walk(as_python3))):
         return None
     # `print`, `print (a), b` and `print >>log, a` are valid in both, with different meanings.
     if "print" not in source or "print_function" in future_features(as_python3):
@@ -54,7 +54,8 @@ def future_features(tree: ast.Module) -> set[str]:
     }
 
 
-def _is_new_in_python3(node: ast.AST) -> bool:
+def is_new_in_python3(node: ast.AST) -> bool:
+    """Whether Python 2 had no syntax for the node."""
     return isinstance(node, _PYTHON3_NODES) or any(
         getattr(node, field, None) for field in _PYTHON3_FIELDS
     )

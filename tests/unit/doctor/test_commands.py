@@ -15,6 +15,7 @@ from tests.unit.doctor.projects import examine
             {"a.py": "import nets", "nets/__init__.py": "import vgg", "nets/vgg.py": ""},
             ["tf1compat run --python2 a.py"],
         ),
+        ({"a.py": "import b\nif f'': b.f()", "b.py": "def f(): xrange"}, ["tf1compat run a.py"]),
         ({"tools/a.py": "import net", "net.py": ""}, ["PYTHONPATH=. tf1compat run tools/a.py"]),
         (
             {"tools/a.py": "import sys; sys.path.append('lib'); import net", "lib/net.py": ""},
