@@ -27,7 +27,6 @@ setup(
         "tf1compat": ["py.typed"],
         "tf1compat._cli": ["startup/*.py", "startup/bin/*"],
         "tf1compat.shims._core": ["manifest.txt"],
-        "tf1compat.shims.tensorflow.contrib.learn.python.learn.datasets": ["data/*.csv"],
     },
     install_requires=[
         "tf-slim>=1.1",

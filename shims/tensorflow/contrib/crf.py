@@ -173,4 +173,4 @@ def _forward(cell: _TransitionCell, inputs: Any, lengths: Any) -> tuple[tf.Tenso
     return tf.nn.dynamic_rnn(cell, rest, _transitions(lengths), inputs[:, 0], dtype)
 
 
-SHIMS = [Package("tensorflow.contrib.crf", [__name__], "the text.crf module of tensorflow_addons")]
+SHIMS = [Package("tensorflow.contrib.crf", [__name__], "a layer of your own, built on tf.scan")]
