@@ -80,6 +80,9 @@ class _Wrapper:
         functools.update_wrapper(self, stock)
         self._stock = stock
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._stock(*args, **kwargs)
+
     def __eq__(self, other: object) -> bool:
         return other is self or other is self._stock
 

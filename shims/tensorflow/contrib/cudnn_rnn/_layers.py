@@ -30,6 +30,7 @@ class _CudnnRNN(tf.layers.Layer):
         name: The variable scope.
     """
 
+    built: bool
     _rnn_mode: str
     _saveable_cls: type[_checkpoints.CudnnOpaqueParamsSaveable]
 

@@ -53,8 +53,8 @@ def random_hsv_in_yiq(
     for what, (lower, upper) in scales.items():
         if not 0 <= lower <= upper:
             raise ValueError(f"0 <= lower_{what} <= upper_{what} is false for {lower} and {upper}")
-    numbers = (
+    hue, saturation, value = (
         lower if lower == upper else tf.random_uniform([], lower, upper, seed=seed)
         for lower, upper in [(-max_delta_hue, max_delta_hue), *scales.values()]
     )
-    return adjust_hsv_in_yiq(image, *numbers)
+    return adjust_hsv_in_yiq(image, hue, saturation, value)

@@ -176,7 +176,8 @@ def one2many_rnn_seq2seq(
         raise TypeError("enc_cell and the values of dec_cells_dict must be RNNCells")
     if set(dec_cells_dict) != set(decoder_inputs_dict):
         raise ValueError("dec_cells_dict and decoder_inputs_dict must have the same keys")
-    outputs, states = {}, {}
+    outputs: dict[Any, Steps] = {}
+    states = {}
     with tf.variable_scope(scope or "one2many_rnn_seq2seq", dtype=dtype):
         _, state = _encode(enc_cell, encoder_inputs, num_encoder_symbols, embedding_size)
         for task, inputs in decoder_inputs_dict.items():

@@ -263,7 +263,7 @@ def _maybe_mask_score(
         return score
     checks = []
     if memory_sequence_length is not None:
-        message = "All values in memory_sequence_length must be greater than zero."
+        message = "Attention needs something to attend to, but memory_sequence_length has a 0."
         checks.append(tf.assert_positive(memory_sequence_length, message=message))
     with tf.control_dependencies(checks):
         filler = -math.inf if score_mask_value is None else score_mask_value

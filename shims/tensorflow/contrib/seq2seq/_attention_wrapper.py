@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow.compat.v1 as tf
 
@@ -13,15 +12,21 @@ from ._attention import AttentionMechanism, projection
 
 __all__ = ["AttentionWrapper", "AttentionWrapperState"]
 
-_FIELDS = "cell_state attention time alignments alignment_history attention_state"
 _BATCH_ADVICE = (
     "differs from the batch size of the attention's memory. For beam search, repeat the memory, "
     "its lengths and the initial state with tile_batch, and ask for batch_size * beam_width rows."
 )
 
 
-class AttentionWrapperState(collections.namedtuple("AttentionWrapperState", _FIELDS)):  # type: ignore[misc]
+class AttentionWrapperState(NamedTuple):
     """With a list of mechanisms, the last three fields are tuples with an entry for each."""
+
+    cell_state: Any
+    attention: Any
+    time: Any
+    alignments: Any
+    alignment_history: Any
+    attention_state: Any
 
     def clone(self, **kwargs: Any) -> AttentionWrapperState:
         """A copy with some fields replaced, by values of the same shapes."""
@@ -85,7 +90,7 @@ class AttentionWrapper(RNNCell):
             rows = dimension(tf.nest.flatten(initial_cell_state)[-1], 0)
             initial_cell_state = self._checked(initial_cell_state, rows, "initial_cell_state")
         # An assignment would let Keras replace the state's tuples with wrappers of its own.
-        vars(self)["_initial_cell_state"] = initial_cell_state
+        self.__dict__["_initial_cell_state"] = initial_cell_state
 
     def _mechanisms_and_layers(self) -> list[tuple[Any, Any]]:
         layers = self._attention_layers or [None] * len(self._attention_mechanisms)

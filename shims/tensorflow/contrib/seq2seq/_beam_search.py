@@ -43,7 +43,7 @@ class BeamSearchDecoderOutput(
 
 
 class FinalBeamSearchDecoderOutput(
-    collections.namedtuple("FinalBeamDecoderOutput", "predicted_ids beam_search_decoder_output")  # type: ignore[name-match]
+    collections.namedtuple("FinalBeamDecoderOutput", "predicted_ids beam_search_decoder_output")
 ):
     """Whole sequences, the best beam first, and the outputs of the single steps."""
 

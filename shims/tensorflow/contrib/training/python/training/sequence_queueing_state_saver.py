@@ -240,9 +240,7 @@ def _shared_length(sequences: Tensors) -> tf.Tensor:
     dense = [value for value in sequences.values() if not isinstance(value, tf.SparseTensor)]
     lengths = tf.stack([tf.shape(value)[0] for value in dense or sequences.values()])
     longest = tf.reduce_max(lengths)
-    message = (
-        "The sequences are cut together. All sequence lengths must match, but received lengths"
-    )
+    message = "The sequences of an example are cut together, so they need one length. They have"
     is_fine = tf.reduce_all(tf.equal(lengths, longest)) if dense else True
     with tf.control_dependencies([tf.Assert(is_fine, [message, lengths])]):
         return tf.identity(longest)

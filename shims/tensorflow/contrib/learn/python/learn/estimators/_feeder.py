@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -81,7 +82,7 @@ def _array_batches(x: Any, y: Any, size: int | None, is_training: bool) -> Itera
         order = random.permutation(count) if is_training else np.arange(count)
         for start in range(0, count, size or count):
             rows = order[start : start + (size or count)]
-            yield tuple(_each(lambda array, rows=rows: array[rows], part) for part in (x, y))
+            yield tuple(_each(operator.itemgetter(rows), part) for part in (x, y))
         if not is_training:
             break
 

@@ -144,7 +144,8 @@ def combined_model_fn(
         )
 
     def train(loss: tf.Tensor) -> tf.Operation:
-        updates, options = [], {"increment_global_step": not steps_once}
+        updates = []
+        options: dict[str, Any] = {"increment_global_step": not steps_once}
         if network.columns:
             variables = _trainable("dnn")
             updates.append(_train_network(loss, network, clip_norm, variables=variables, **options))

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-import collections
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow.compat.v1 as tf
 from tf1compat.shims._core import Alias
 
 from .constants import PredictionKey, ProblemType
-
-_FIELDS = (
-    "predictions loss train_op eval_metric_ops output_alternatives training_chief_hooks "
-    "training_hooks scaffold mode"
-)
 
 
 class ModeKeys:
@@ -30,7 +24,19 @@ class ModeKeys:
             raise ValueError(f"Unknown mode {key!r}: use one of ModeKeys")
 
 
-class ModelFnOps(collections.namedtuple("ModelFnOps", _FIELDS)):  # type: ignore[misc]
+class _Fields(NamedTuple):
+    predictions: Any
+    loss: Any
+    train_op: Any
+    eval_metric_ops: Any
+    output_alternatives: Any
+    training_chief_hooks: Any
+    training_hooks: Any
+    scaffold: Any
+    mode: Any
+
+
+class ModelFnOps(_Fields):
     """The ops of a model, like a `tf.estimator.EstimatorSpec`.
 
     `output_alternatives` maps the name of each exportable output to a `ProblemType` and a
