@@ -9,6 +9,7 @@ from tests.parity.harness import failure, notes_at_end, started
 from tests.parity.outcomes import drain, until_end
 from tests.parity.pipelines import files, indices
 from tf1compat import _config
+from tf1compat._runtime.errors import features, shapes
 
 INVALID = tf.errors.InvalidArgumentError
 
@@ -78,11 +79,33 @@ def record_of(*records):
         ({"ids": tf.FixedLenFeature([2, 4], tf.int64)}, "length 5, and the parser asks for 8"),
         ({"id": tf.FixedLenFeature([], tf.int64)}, "no 'id'; its keys are 'ids', 'name'"),
         ({"name": tf.FixedLenFeature([], tf.float32)}, "'name' holds string values"),
+        ({"name": tf.FixedLenFeature([2], tf.float32)}, "one string, of 1 bytes"),
+        ({"name": tf.FixedLenFeature([2], tf.string)}, "length 1, and the parser asks for 2"),
     ],
 )
 def test_a_feature_that_the_record_does_not_have_in_that_form(feature, expected):
     record = record_of(example(ids=[1, 2, 3, 4, 5], name=[b"a"]))
     assert expected in failure(tf.train.batch(tf.parse_single_example(record, feature), 1), INVALID)
+
+
+def test_the_keys_that_are_most_like_a_missing_one_are_listed():
+    record = example(tag=[1], **{f"k{n}": [1] for n in range(40)})
+    parser = tf.parse_example([record], {"tags": tf.FixedLenFeature([], tf.int64)})["tags"].op
+    assert "'tag', ..." in features.advice(parser, "Feature: tags (data type: int64)", record)
+
+
+@pytest.mark.parametrize(
+    ("parse", "expected"),
+    [
+        (tf.parse_single_example, "read 'ids' with parse_single_sequence_example"),
+        (lambda *args: tf.parse_single_sequence_example(*args)[0], "its feature lists 'ids'"),
+    ],
+)
+def test_a_feature_list_that_is_read_as_a_feature(parse, expected):
+    record = tf.train.SequenceExample()
+    record.feature_lists.feature_list["ids"].feature.add().int64_list.value.append(1)
+    row = parse(record_of(record.SerializeToString()), {"ids": tf.FixedLenFeature([], tf.int64)})
+    assert expected in failure(tf.train.batch(row, 1), INVALID)
 
 
 def test_a_feature_that_is_parsed_after_the_batch():
@@ -122,6 +145,24 @@ def test_a_picture_of_another_size():
 
 
 @pytest.mark.parametrize(
+    ("part", "has", "wanted", "expected"),
+    [
+        (lambda image: tf.reshape(image, [-1]), 16, 48, "If the picture is grey"),
+        (lambda image: tf.reshape(image, [-1]), 60, 48, "Resize"),
+        (lambda image: tf.range(tf.shape(image)[0]), 1, 3, "Resize"),
+        (lambda _: tf.decode_raw("", tf.uint8), 24, 6, "float32 or int32"),
+        (lambda _: tf.decode_raw("", tf.uint8)[1:], 24, 6, "Resize"),
+    ],
+)
+def test_only_the_decoder_of_the_part_at_fault_is_suspected(part, has, wanted, expected):
+    image = tf.image.decode_png("")
+    row = [image, part(image)]
+    enqueue = tf.FIFOQueue(1, [tensor.dtype for tensor in row]).enqueue(row)
+    message = f"Shape mismatch in tuple component 1. Expected [{wanted}], got [{has}]"
+    assert expected in shapes.advice(enqueue, message)
+
+
+@pytest.mark.parametrize(
     ("written", "read", "expected"),
     [
         (np.zeros(6), tf.float32, "float64 or int64"),
@@ -142,6 +183,13 @@ def test_a_loop_that_outlasts_its_epochs(engine, capsys):
         note = notes_at_end(tf.train.batch([indices(4)], 2), tf.errors.OutOfRangeError)
     assert "num_epochs=1" in note
     assert "tf1compat" not in capsys.readouterr().err
+
+
+def test_a_loop_that_outlasts_an_iterator_with_a_py_func_after_it():
+    row = tf.data.Dataset.range(4).make_one_shot_iterator().get_next()
+    batch = tf.train.batch([tf.py_func(abs, [row], tf.int64)], 2, shapes=[[]])
+    note = notes_at_end(batch, tf.errors.OutOfRangeError)
+    assert "with its iterator" in note and "StopIteration" in note
 
 
 def test_an_input_that_ends_at_once_because_its_file_is_empty():
@@ -168,7 +216,10 @@ def test_starting_runners_again(engine, has_finished, capsys):
     [
         (["images", "labels"], 3, True),
         (["logits", "labels"], 3, True),
-        (["images", "labels"], 1, False),
+        (["train", "images", "labels"], 3, True),
+        (["images", "other", "labels"], 3, True),
+        (["images", "labels"], 2, False),
+        (["images", "train", "labels", "train"], 4, False),
         (["both", "labels"], 4, False),
         (["train", "labels"], 4, False),
         (["summary", "labels"], 4, False),
@@ -179,6 +230,7 @@ def test_fetching_the_parts_of_a_batch_in_separate_calls(calls, rounds, is_wrong
     images, labels = tf.train.batch([index, -index], 2)
     fetches = {
         "images": images,
+        "other": indices(9),
         "labels": tf.one_hot(labels, 3),
         "logits": images * weight,
         "both": [images, labels],

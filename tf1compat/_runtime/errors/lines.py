@@ -17,6 +17,7 @@ _MISSING = re.compile(r"#?n[/.]?a\.?|nan|null|none|nil|missing|unknown|\\n|#\S+[
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(inf|infinity|nan)", re.I)
 _INTEGER = re.compile(r"-?\d+")
 _HAS_SEPARATORS = re.compile(r"[-+]?\d+([,.' \u00a0\u202f]\d+)+")
+_HAS_UNIT = re.compile(r"-?[$€£¥] ?-?[\d,.]+|-?[\d,.]+ ?[%$€£¥]")
 _BOOLEANS = {"true", "false", "yes", "no"}
 
 
@@ -116,6 +117,8 @@ class _Table:
         is_text = self._numbers(head[above]) == []
         for line in head[:above]:
             is_title = sum(map(bool, self.fields(line))) <= 1 and not self._other_separator(line)
+            if self.width == 1 and line.strip() and _is_value(line.strip()):
+                return ""
             if not (self._is_header(line) or is_title or line.startswith("#")):
                 return ""
         if not any(map(str.strip, head[number - 1 : above])):
@@ -135,7 +138,8 @@ class _Table:
         fields = self.fields(line)
         if self.uses_quotes and self._matches(line, last='"(?:[^"]|"")*'):
             return "A quoted field runs over the end of the line, which TextLineReader cannot read."
-        if not self._has_width(fields):
+        # Decimal commas can give a line that semicolons separate the right number of fields.
+        if not self._has_width(fields) or all(map(self._other_separator, {line, *head} - {""})):
             return self._width_advice(line, fields)
         if self.uses_quotes and not self._matches(line):
             return (
@@ -184,6 +188,8 @@ class _Table:
             return f"{holds}, but its default is an integer: make the default a float."
         if _HAS_SEPARATORS.fullmatch(value):
             return f"{holds}. Save numbers with no thousands separator, and with a decimal point."
+        if _HAS_UNIT.fullmatch(value):
+            return f"{holds}. Save the column as plain numbers, with no currency or percent sign."
         others = [row[column.index] for row in map(self.fields, head) if self._has_width(row)]
         if any(_NUMBER.fullmatch(other.strip()) for other in others):
             return f"{holds}, where other lines have a number: correct the line, or remove it."

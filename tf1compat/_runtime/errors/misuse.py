@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import collections
+from collections.abc import Hashable, Iterable
 
 import tensorflow.compat.v2 as tf
 
@@ -22,8 +23,8 @@ class Misuse:
     def __init__(self) -> None:
         self._ends: dict[tf.Operation, str] = {}
         self._restarted: set[tf.Operation] = set()
-        self._previous = QueueUses()
-        self._splits: dict[frozenset[int], int] = {}
+        self._previous: dict[tf.Operation, QueueUses] = {}
+        self._splits: collections.Counter[Hashable] = collections.Counter()
 
     def note_restart(self, queues: Iterable[tf.Operation], was_stopped: bool) -> None:
         """Notes that the runner of these queues is being started again, after it has ended."""
@@ -46,19 +47,24 @@ class Misuse:
 
     def note_call(self, uses: QueueUses) -> None:
         """Notes a call that takes rows, and warns if calls keep fetching a row's parts apart."""
-        previous, self._previous = self._previous, uses
-        if not (uses.parts and previous.parts) or (uses.has_model and previous.has_model):
+        if not (uses.parts or self._previous):
             return
+        earlier = self._previous
+        # Two calls count as a pair only if no other call takes from their queues in between.
+        unrelated = {op: c for op, c in earlier.items() if c.queues.isdisjoint(uses.queues)}
+        self._previous = unrelated | dict.fromkeys(uses.parts, uses)
         for op, parts in uses.parts.items():
-            if op in previous.parts and parts.isdisjoint(previous.parts[op]):
-                pair = frozenset({id(previous), id(uses)})
-                self._splits[pair] = self._splits.get(pair, 0) + 1
-                if self._splits[pair] == 2 * _SPLIT_BATCHES - 1:
-                    warn_once(
-                        f"{location_of(op)}: separate calls fetch the outputs of '{op.name}'. Each "
-                        "call takes new rows, so their values do not belong together. Fetch them "
-                        "in one Session.run. [split-fetch]"
-                    )
+            previous = earlier.get(op, uses)
+            if parts & previous.parts[op] or (uses.has_model and previous.has_model):
+                continue
+            pair = op, previous.parts[op], parts
+            self._splits[pair] += 1
+            if self._splits[pair] == _SPLIT_BATCHES:
+                warn_once(
+                    f"{location_of(op)}: separate calls fetch the outputs of '{op.name}'. Each "
+                    "call takes new rows, so their values do not belong together. Fetch them "
+                    "in one Session.run. [split-fetch]"
+                )
                 return
 
 
@@ -67,10 +73,15 @@ def _why_it_ended(queue: tf.Operation) -> str:
     reads = [*steps, *ops.users(queue, ops.READS)]
     if cause := files.why_no_records(reads):
         return cause
-    for op in steps:
-        if op.type in ops.COUNTERS:
-            return (
-                f"Its input ends after num_epochs={op.get_attr('limit')} ({location_of(op)}). "
-                "Catch tf.errors.OutOfRangeError to end the loop there, or give it more epochs."
-            )
-    return ""
+    counters = [op for op in steps if op.type in ops.COUNTERS]
+    ends = [f"after num_epochs={op.get_attr('limit')} ({location_of(op)})" for op in counters]
+    iterators = [op for op in steps if op.type in ops.ITERATOR_READS]
+    ends += [f"with its iterator ({location_of(op)})" for op in iterators]
+    if not ends:
+        return ""
+    if any(op.type in ops.PYTHON for op in steps):
+        ends.append("when a py_func raises StopIteration")
+    return (
+        f"Its input ends {' or '.join(dict.fromkeys(ends))}. "
+        "Catch tf.errors.OutOfRangeError to end the loop there, or give it more epochs."
+    )

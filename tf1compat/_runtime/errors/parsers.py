@@ -34,7 +34,7 @@ def annotate(error: tf.errors.OpError, op: tf.Operation, config: tf.compat.v1.Co
         if found := find_record(error, op, config):
             add_note(error, found.message)
         elif advice := shapes.advice(op, error.message):
-            add_note(error, f"{location_of(op)}: {advice}")
+            add_note(error, f"{location_of(op)}: '{op.name}' failed. {advice}")
 
 
 def find_record(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable, Iterable
 
 import tensorflow.compat.v2 as tf
 
@@ -21,6 +22,14 @@ _SHAPES = (
     r"split_dim \d+ \(size = (?P<has>\d+)\) and num_split (?P<wanted>\d+)",
 )
 _SIZES = r"tensor with (?P<has>\d+) values, but the requested shape has (?P<wanted>\d+)"
+_COMPONENT = re.compile(r"Shape of tensor (?P<name>\S+) \[|tuple component (?P<index>\d+)")
+# After any other op, a size tells nothing about the bytes that were decoded.
+_KEEP_SIZE = {
+    *("Add", "Cast", "EnsureShape", "ExpandDims", "Identity", "Mul", "RealDiv", "Reshape", "Sub"),
+    *("QueueDequeue", "QueueEnqueue", "Squeeze", "Transpose", *ops.SWITCHES),
+}
+_HIDE_CHANNELS = {"Concat", "Conv2D", "MatMul", "QueueDequeueMany", "QueueDequeueUpTo", "Reshape"}
+_MEASURES = {"Rank", "Shape", "Size"}
 _KINDS_OF_PICTURE = {1: "grey", 2: "grey with an alpha channel", 3: "in colour", 4: "RGBA"}
 _TYPES_BY_SIZE = {1: "uint8", 2: "int16 or float16", 4: "float32 or int32", 8: "float64 or int64"}
 
@@ -38,16 +47,24 @@ def advice(op: tf.Operation, message: str) -> str:
     if not match:
         return ""
     has, wanted = _shape(match["has"]), _shape(match["wanted"])
-    channels = _channels(has, wanted) if match.re.pattern == _SIZES else (has, wanted)
-    for decoder in _decoders(op):
-        if decoder.type == "DecodeRaw":
-            found = _type_advice(decoder, has, wanted)
-        else:
-            found = _channel_advice(decoder, *channels)
-        if found:
-            return found
+    inputs = _inputs_at_fault(op, message)
+    raw = _decoders(inputs, {"DecodeRaw"}, lambda kind: kind in _KEEP_SIZE)
+    found = {_type_advice(decoder, has, wanted) for decoder in raw}
+    hiding = _HIDE_CHANNELS if op.type == "Assert" else _HIDE_CHANNELS | _MEASURES
+    pictures = _decoders(inputs, _IMAGE_DECODERS, lambda kind: kind not in hiding)
+    if pictures and match.re.pattern != _SIZES:
+        found |= {_channel_advice(decoder, has, wanted, is_guess=False) for decoder in pictures}
+    elif len(has) == len(wanted) == 1:
+        pictures = pictures or _decoders(inputs, _IMAGE_DECODERS, lambda kind: kind in _KEEP_SIZE)
+        channels = _channels(has, wanted)
+        found |= {_channel_advice(decoder, *channels, is_guess=True) for decoder in pictures}
+    if found := found - {""}:
+        return found.pop() if len(found) == 1 else ""
     if ops.kind(op) in ops.ENQUEUES and len(has) == len(wanted) > 0:
-        return "Resize or crop the rows to the queue's shape, or batch them with dynamic_pad=True."
+        return (
+            "Resize or crop the rows to the queue's shape, or declare the size that varies as "
+            "None and batch them with dynamic_pad=True."
+        )
     return ""
 
 
@@ -55,11 +72,27 @@ def _shape(text: str) -> Shape:
     return [None if size == "?" else int(size) for size in re.findall(r"\d+|\?", text)]
 
 
-def _decoders(op: tf.Operation) -> list[tf.Operation]:
-    """The nearest ops before `op` that turn bytes into pixels or numbers, across queues too."""
-    kinds = {"DecodeRaw", *_IMAGE_DECODERS}
-    before = ops.ancestors([op], lambda step: () if step.type in kinds else ops.suppliers(step))
-    return [step for step in before if step.type in kinds]
+def _inputs_at_fault(op: tf.Operation, message: str) -> list[tf.Operation]:
+    """The ops that may have made the value of the wrong shape."""
+    inputs = [tensor.op for tensor in op.inputs]
+    if op.type == "Reshape":
+        return inputs[:1]
+    if ops.kind(op) not in ops.ENQUEUES or not (match := _COMPONENT.search(message)):
+        return inputs
+    if match["index"]:
+        return [inputs[1 + int(match["index"])]]
+    return [maker for maker in inputs if maker.name == match["name"]] or inputs
+
+
+def _decoders(
+    roots: list[tf.Operation], types: set[str], passes: Callable[[str], bool]
+) -> list[tf.Operation]:
+    """The nearest ops of these types, looking back only through the kinds of op that pass."""
+
+    def before(step: tf.Operation) -> Iterable[tf.Operation]:
+        return ops.suppliers(step) if step.type not in types and passes(ops.kind(step)) else ()
+
+    return [step for step in ops.ancestors(roots, before) if step.type in types]
 
 
 def _channels(has: Shape, wanted: Shape) -> tuple[Shape, Shape]:
@@ -70,15 +103,16 @@ def _channels(has: Shape, wanted: Shape) -> tuple[Shape, Shape]:
     return [], []
 
 
-def _channel_advice(decoder: tf.Operation, has: Shape, wanted: Shape) -> str:
+def _channel_advice(decoder: tf.Operation, has: Shape, wanted: Shape, is_guess: bool) -> str:
     if decoder.get_attr("channels") or not has or len(has) != len(wanted):
         return ""
     if has[-1] == wanted[-1] or has[-1] not in _KINDS_OF_PICTURE or wanted[-1] not in (1, 3, 4):
         return ""
-    return (
-        f"The picture is {_KINDS_OF_PICTURE[has[-1]]}: pass channels={wanted[-1]} where "
-        f"{location_of(decoder)} decodes it."
-    )
+    kind = _KINDS_OF_PICTURE[has[-1]]
+    remedy = f"pass channels={wanted[-1]} where {location_of(decoder)} decodes it"
+    if is_guess:
+        return f"If the picture is {kind}, {remedy}; otherwise it has another size."
+    return f"The picture is {kind}: {remedy}."
 
 
 def _type_advice(decoder: tf.Operation, has: Shape, wanted: Shape) -> str:

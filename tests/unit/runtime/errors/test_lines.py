@@ -34,7 +34,8 @@ def test_counts_the_lines_above_the_data(contents, number, count):
         ("1.0,a,2", "make the default a float"),
         ("3000000000,a,2", "beyond int32"),
         ('1,a,"1,250.5"', "no thousands separator"),
-        ("1,a,$2", "'$2', where other lines have a number"),
+        ("1,a,$2", "no currency or percent sign"),
+        ("1,a,2 kg", "'2 kg', where other lines have a number"),
         ("TRUE,a,FALSE", "'TRUE', where other lines have a number"),
         ("1,a,2,", "select_cols=list(range(3))"),
         ("1,a,b,2", "fields is 4, and decode_csv expects 3"),
@@ -57,6 +58,15 @@ def test_a_fault_in_the_first_row_is_not_blamed_on_a_header(header, line, expect
 
 def test_a_header_with_another_separator_is_blamed_on_that():
     assert "field_delim=';'" in advice("id;name;price\n1;a;2", 1)
+
+
+def test_decimal_commas_do_not_hide_another_separator():
+    assert "field_delim=';'" in advice("id;price\n1;2,5\n", 2, [[0], [0.0]])
+
+
+def test_a_missing_value_at_the_top_of_a_single_column_is_no_title():
+    assert "na_value='n/a'" in advice("n/a\n1", 1, [[0.0]])
+    assert "skip_header_lines=1" in advice("price\n1", 1, [[0.0]])
 
 
 def test_a_column_of_text_that_is_read_as_numbers():
