@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import queue as python_queue
 import threading
 import time
@@ -15,8 +16,9 @@ from tests.parity.harness import only_pipeline, started
 from tests.parity.outcomes import until_end
 from tests.parity.pipelines import indices
 from tf1compat import _config
+from tf1compat._diagnostics import threads
 from tf1compat._diagnostics.log import logger
-from tf1compat._runtime import deadline
+from tf1compat._runtime import deadline, watchdog
 
 ENGINES = pytest.mark.parametrize("engine", ["data", "queues"])
 
@@ -146,37 +148,179 @@ def test_a_frozen_graph_whose_batch_is_not_fed(lines):
         assert "Feed 'batch:0'" in lines.next("nothing-enqueues")
 
 
-def test_a_feeder_that_is_blocked_while_the_script_joins_it(lines):
+def test_a_graph_that_is_imported_without_its_runners(lines):
+    with tf.Graph().as_default() as graph:
+        tf.train.batch([indices(4)], 2)
+    tf.import_graph_def(graph.as_graph_def(), name="")
+    with tf.Session() as session, waiting(session, "batch:0"):
+        line = lines.next("nothing-enqueues")
+    assert "imported without its runner" in line and "test_stalls.py:" in line
+
+
+def test_a_runner_that_start_queue_runners_does_not_know(lines):
+    queue = tf.FIFOQueue(2, tf.int32)
+    tf.train.QueueRunner(queue, [queue.enqueue(1)])
+    with tf.Session() as session, waiting(session, queue.dequeue()):
+        assert "add_queue_runner" in lines.next("runners-not-started")
+
+
+def test_a_runner_that_has_failed_with_no_coordinator(lines, monkeypatch):
+    monkeypatch.setattr(threading, "excepthook", lambda _: None)
+    batch = tf.train.batch([tf.string_to_number("x")], 2)
+    with _config.override(engine="queues"), tf.Session() as session:
+        tf.train.start_queue_runners(session)[0].join()
+        with waiting(session, batch):
+            assert lines.next("input-failed").endswith("string: x. [input-failed]")
+
+
+@pytest.mark.parametrize(
+    "take",
+    [
+        lambda queue: tf.cond(tf.placeholder_with_default(True, []), queue.dequeue, lambda: 0),
+        lambda queue: tf.QueueBase.from_list(0, [queue]).dequeue(),
+    ],
+)
+def test_a_queue_that_the_graph_chooses(take, lines, monkeypatch):
+    monkeypatch.setattr(watchdog, "_IDLE_LOAD", math.inf)
+    with tf.Session() as session, waiting(session, take(python_fed()[0])):
+        assert "may be waiting for queue 'fed'" in lines.next("feeder-stalled")
+    assert only_pipeline().reason.id == "python-fed-queue"
+
+
+def test_a_shuffle_queue_that_holds_its_last_rows_back(lines):
+    queue = tf.RandomShuffleQueue(9, 2, tf.int32, [[]])
+    with tf.Session() as session:
+        session.run(queue.enqueue_many([[1, 2, 3]]))
+        with waiting(session, queue.dequeue_many(2)):
+            assert "holds back min_after_dequeue=2" in lines.next("feeder-stalled")
+
+
+def test_a_row_that_a_failed_step_has_taken(lines, monkeypatch):
+    monkeypatch.setattr(watchdog, "_IDLE_LOAD", math.inf)
+    queue, enqueue, feeds = python_fed()
+    row = queue.dequeue()
+    with tf.Session() as session:
+        session.run(enqueue, feeds)
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            session.run(tf.assert_equal(row, 0))
+        with waiting(session, row):
+            assert "queue 'fed'" in lines.next("feeder-stalled")
+
+
+@pytest.mark.parametrize("saved", [["a"], ["a", "b"]])
+def test_a_state_that_is_not_saved(saved, lines):
+    states = {"a": 0.0, "b": 0.0}
+    saver = tf.contrib.training.SequenceQueueingStateSaver(1, 1, 3, "k", {"x": [1] * 3}, {}, states)
+    batch = saver.next_batch
+    step = [batch.save_state(name, slowly(batch.state(name))) for name in saved]
+    with tf.Session() as session:
+        session.run(saver.prefetch_op)
+        session.run(step)
+        if len(saved) < len(states):
+            with waiting(session, step):
+                assert "save_state" in lines.next("states-not-saved")
+        else:
+            session.run(step)
+            assert lines.pending.empty()
+
+
+@contextlib.contextmanager
+def ended_by(lines, id, action):
+    """Yields a list for the next such line, after which another thread ends the wait."""
+    said = []
+
+    def end_the_wait():
+        try:
+            said.append(lines.next(id))
+        finally:
+            action()
+
+    thread = threading.Thread(target=end_the_wait, daemon=True)
+    thread.start()
+    with contextlib.suppress(tf.errors.CancelledError):
+        yield said
+    thread.join()
+
+
+@pytest.mark.parametrize("closes", [True, False])
+def test_a_feeder_that_is_blocked_at_the_stop(closes, lines):
     queue, enqueue, feeds = python_fed(capacity=1)
-    cancel, said = queue.close(cancel_pending_enqueues=True), []
+    close, cancel = queue.close(), queue.close(cancel_pending_enqueues=True)
 
     def feed():
         with contextlib.suppress(tf.errors.CancelledError):
             while True:
                 session.run(enqueue, feeds)
 
-    def follow_the_advice():
-        try:
-            said.append(lines.next("feeder-blocked"))
-        finally:
-            session.run(cancel)
-
     with tf.Session() as session:
+        session.run(enqueue, feeds)
         feeder = threading.Thread(target=feed)
         feeder.start()
         time.sleep(0.3)
         assert lines.pending.empty()  # A full queue is normal while the script goes on.
-        threading.Thread(target=follow_the_advice, daemon=True).start()
-        feeder.join()
+        with ended_by(lines, "feeder-blocked", lambda: session.run(cancel)) as said:
+            if closes:
+                session.run(close)
+            feeder.join()
     assert "close(cancel_pending_enqueues=True)" in said[0]
 
 
-def test_a_long_step_that_has_its_rows_is_not_a_wait(lines):
+@pytest.mark.parametrize(
+    ("starts", "id", "expected"),
+    [(False, "runners-not-started", "queue 'batch'"), (True, "feeder-blocked", "from 'batch'")],
+)
+def test_a_script_that_fills_the_queue_before_a_runner_for_ever(starts, id, expected, lines):
     queue, enqueue, feeds = python_fed()
-    step = tf.py_func(lambda _: time.sleep(0.3), [queue.dequeue()], [])
+    tf.train.batch([queue.dequeue()], 2, capacity=2)
+    cancel, stop = queue.close(cancel_pending_enqueues=True), tf.train.Coordinator()
+    with tf.Session() as session:
+        if starts:
+            tf.train.start_queue_runners(session, stop)
+        with ended_by(lines, id, lambda: session.run(cancel)) as said:
+            while True:
+                session.run(enqueue, feeds)
+        stop.request_stop()
+        stop.join()
+    assert expected in said[0]
+
+
+def test_a_feeder_is_not_blocked_while_the_script_joins_a_trainer(lines):
+    queue, enqueue, feeds = python_fed(capacity=1)
+    row = queue.dequeue()
     with tf.Session() as session:
         session.run(enqueue, feeds)
+        trainer = threading.Thread(target=lambda: (time.sleep(0.3), session.run(row)), daemon=True)
+        with waiting(session, enqueue, feeds):
+            trainer.start()
+            trainer.join()
+    assert lines.pending.empty()
+
+
+def test_a_notebooks_own_threads_are_not_the_scripts():
+    done = threading.Event()
+    heartbeat = type("Heartbeat", (threading.Thread,), {"__module__": "ipykernel.heartbeat"})
+    both = [kind(target=lambda: done.wait()) for kind in (heartbeat, threading.Thread)]
+    for thread in both:
+        thread.start()
+    try:
+        while both[1] not in threads.places():
+            time.sleep(0.01)
+        assert both[0] not in threads.places()
+    finally:
+        done.set()
+
+
+def slowly(value):
+    return tf.py_func(lambda given: time.sleep(0.2) or given, [value], value.dtype)
+
+
+def test_a_long_step_that_has_its_rows_or_its_room_is_not_a_wait(lines):
+    queue, enqueue, feeds = python_fed(capacity=1)
+    step = slowly(queue.dequeue())
+    with tf.Session() as session:
+        session.run([enqueue, step], feeds)
         session.run(enqueue, feeds)
+        session.run([enqueue, step], feeds)
         session.run(step)
     assert lines.pending.empty()
 

@@ -30,7 +30,10 @@ REMEDIES = {
     "python-fed-queue": "To migrate, use Dataset.from_generator.",
     "several-runners": "Give one QueueRunner all the enqueue ops.",
     "custom-runner": "Use a plain QueueRunner with its default close and cancel ops.",
-    "unsupported-queue": "Use a FIFOQueue, PaddingFIFOQueue or RandomShuffleQueue.",
+    "unsupported-queue": (
+        "Use a FIFOQueue, PaddingFIFOQueue or RandomShuffleQueue that holds no handles, with a "
+        "capacity above min_after_dequeue."
+    ),
     "shared-queue": "Drop `shared_name` if no other op or job opens this queue.",
     "unsupported-reader": "Use a TFRecord, text, whole-file or uncompressed fixed-length reader.",
     "removed-reader": "Copy the records to TFRecord files, or read them with `lmdb` in a py_func.",

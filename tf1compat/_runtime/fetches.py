@@ -56,6 +56,9 @@ class QueueUses:
         parts: For a call that only evaluates tensors, the indices of the outputs that it uses of
             each op that gives a row in several parts, if it leaves some of those out.
         has_model: Whether such a call reads a variable.
+        choices: Each op that takes inside a cond or a loop, or through `QueueBase.from_list`, with
+            each queue that it may take from.
+        barrier_ops: The ops on Barriers, in which contrib's state saver keeps its sequences.
     """
 
     takes: tuple[Take, ...] = ()
@@ -66,6 +69,8 @@ class QueueUses:
     extra_targets: tuple[tf.Operation, ...] = ()
     parts: Mapping[tf.Operation, frozenset[int]] = dataclasses.field(default_factory=dict)
     has_model: bool = False
+    choices: tuple[tuple[tf.Operation, tf.Operation], ...] = ()
+    barrier_ops: tuple[tf.Operation, ...] = ()
 
     @functools.cached_property
     def consumers(self) -> list[tuple[tf.Operation, tf.Operation]]:
@@ -126,8 +131,30 @@ def find_uses(
     extra_targets = tuple(filter(after_cuts.__contains__, needed))
     parts = _parts(fetches, needed) if takes and not targets else {}
     has_model = bool(parts) and any(ops.kind(op) in ops.VARIABLES for op in needed)
-    served = tuple(takes), tuple(measurements)
-    return QueueUses(*served, (), tuple(real), counters, extra_targets, parts, has_model)
+    return QueueUses(
+        takes=tuple(takes),
+        measurements=tuple(measurements),
+        real=tuple(real),
+        counters=counters,
+        extra_targets=extra_targets,
+        parts=parts,
+        has_model=has_model,
+        choices=_choices(op for op in needed if op not in users) if real else (),
+        barrier_ops=tuple(op for op in needed if op.type.startswith("Barrier")) if real else (),
+    )
+
+
+def _choices(indirect: Iterable[tf.Operation]) -> tuple[tuple[tf.Operation, tf.Operation], ...]:
+    def holders(op: tf.Operation) -> list[tf.Operation]:
+        return [tensor.op for tensor in op.inputs if tensor.dtype == tf.resource]
+
+    return tuple(
+        (op, queue)
+        for op in indirect
+        if ops.kind(op) in ops.CONSUMERS
+        for queue in ops.ancestors([ops.queue_of(op)], holders)
+        if ops.kind(queue) in ops.ALL_QUEUES
+    )
 
 
 def _parts(

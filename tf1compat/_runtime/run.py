@@ -96,7 +96,7 @@ class RunHandler:
         if closed and all(closed):
             return []
         answers = {op: self._queue_ops.make_real(op, queue) for op, queue in uses.real}
-        supplied, zero_sizes, may_wait = {}, {}, bool(uses.real)
+        supplied, zero_sizes, may_wait = {}, {}, bool(uses.real or uses.closes)
         for take in uses.takes:
             values = self._queue_ops.take(take, self._count(take, feeds, stock), deadline)
             if values is None:
@@ -120,7 +120,7 @@ class RunHandler:
             raise
 
     def _watch(self, uses: QueueUses, call: Callable[[], T]) -> T:
-        for _, queue in uses.consumers:
+        for _, queue in (*uses.consumers, *uses.choices):
             self.state.note_consumer(queue)
         return self._watchdog.watch(uses, call)
 

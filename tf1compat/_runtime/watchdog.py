@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import tensorflow.compat.v2 as tf
@@ -18,6 +18,7 @@ from tf1compat._graph import ops
 from tf1compat._runtime import deadline, shutdown
 from tf1compat._runtime.errors import stalls
 from tf1compat._runtime.fetches import QueueUses
+from tf1compat._runtime.row_counts import RowCounts
 from tf1compat._runtime.session import SessionState
 from tf1compat._tf import sessions
 from tf1compat._tf.hidden_ops import hidden_ops
@@ -25,7 +26,12 @@ from tf1compat._tf.hidden_ops import hidden_ops
 _CHECKS_PER_STALL = 10
 # A process that uses less than this share of one core is not computing a step.
 _IDLE_LOAD = 0.2
-_JOINS = (threading.Thread.join, tf.compat.v1.train.Coordinator.join)
+# The functions that wait for threads, each with its variable that holds them.
+_JOINS = {threading.Thread.join: "self", tf.compat.v1.train.Coordinator.join: "threads"}
+# contrib's state saver gives this name to the op that inserts a sequence's first state.
+_INITIAL_STATE = "insert_initial_state"
+_QUEUE_PROBES = ("QueueSize", "QueueIsClosed")
+_BARRIER_PROBES = ("BarrierReadySize", "BarrierIncompleteSize")
 
 T = TypeVar("T")
 
@@ -35,7 +41,7 @@ class _Call:
     """A call in progress.
 
     Attributes:
-        suspects: The queues that had no rows for it at the last check.
+        suspects: The queues that had no rows for it, and its ops on such Barriers, at the last check.
     """
 
     uses: QueueUses
@@ -53,8 +59,7 @@ class Watchdog:
     def __init__(self, state: SessionState) -> None:
         self._state = state
         self._calls: dict[threading.Thread, _Call] = {}
-        self._feeders: dict[tf.Operation, threading.Thread] = {}
-        self._consumers: dict[tf.Operation, threading.Thread] = {}
+        self._counts = RowCounts()
         self._probes: dict[tf.Operation, Callable[[], list[Any]]] = {}
         self._explained: set[tf.Operation] = set()
         self._lock = threading.Lock()
@@ -67,13 +72,14 @@ class Watchdog:
         if not self._is_running:
             self._start()
         try:
-            return call()
+            result = call()
+        except BaseException:
+            self._counts.note_failure(uses)
+            raise
         finally:
             self._calls.pop(thread, None)
-            for _, queue in uses.enqueues:
-                self._feeders[queue] = thread
-            for _, queue in uses.consumers:
-                self._consumers[queue] = thread
+        self._counts.note_result(uses, thread)
+        return result
 
     def _start(self) -> None:
         with self._lock, contextlib.suppress(RuntimeError):  # An exiting process starts no thread.
@@ -93,7 +99,8 @@ class Watchdog:
             for thread, call in self._calls.copy().items():
                 if time.monotonic() - call.start > deadline.STALL_SECONDS:
                     try:
-                        self._check(thread, call, is_idle)
+                        with stalls.on_behalf_of(thread):
+                            self._check(thread, call, is_idle)
                     except Exception:  # The Session may be closing, and the call must go on.
                         logger.debug("a wait could not be explained", exc_info=True)
 
@@ -104,59 +111,123 @@ class Watchdog:
             return self._is_running
 
     def _check(self, thread: threading.Thread, call: _Call, is_idle: bool) -> None:
-        if thread not in threads.places():
+        uses = call.uses
+        if uses.enqueues and thread not in threads.places():
             return  # A runner's thread, whose job it is to wait.
-        waits = [(op, q) for op, q in call.uses.consumers if self._is_unexplained(q)]
+        # A busy process may be computing with the rows of another choice.
+        consumers = [*uses.consumers, *(uses.choices if is_idle else ())]
+        waits = [(op, queue) for op, queue in consumers if self._is_unexplained(queue)]
         starved = frozenset(queue for _, queue in waits if self._is_starved(queue))
+        starved |= {take for take in _takes_without_saving(uses) if self._lacks_states(take, uses)}
         # Runners may have been held up by the same thing as the call, so look twice.
         confirmed, call.suspects = starved & call.suspects, starved
+        for take in confirmed.intersection(uses.barrier_ops):
+            stalls.say_states_not_saved(take)
         for op, queue in waits:
             if queue in confirmed and self._explain(op, queue, thread, is_idle):
                 self._explained.add(queue)
             elif ops.kind(op) in ops.READS:
                 stalls.say_no_records(op)
-        for op, queue in call.uses.enqueues:
-            if self._nobody_can_take() and self._measure(queue)[0] >= ops.capacity_of(queue):
-                stalls.say_feeder_blocked(op, thread)
+        for op, queue in uses.enqueues:
+            size = self._final_size(queue)
+            may_wait = size is None or size > ops.capacity_of(queue)
+            if may_wait and self._nobody_can_take() and (full := self._last_full_queue(queue)):
+                self._explain_full(op, full, thread)
 
     def _is_unexplained(self, queue: tf.Operation) -> bool:
         return queue not in self._explained and self._state.queue(queue).is_real
+
+    def _lacks_states(self, take: tf.Operation, uses: QueueUses) -> bool:
+        """Whether the call has run before, and left the Barrier with only incomplete entries."""
+        if not all(self._counts.has_run(op) for op, _ in uses.consumers):
+            return False
+        ready, incomplete = self._measure(ops.queue_of(take))
+        return incomplete and not ready
 
     def _explain(
         self, op: tf.Operation, queue: tf.Operation, caller: threading.Thread, is_idle: bool
     ) -> bool:
         """Says what keeps a queue empty. Returns False if the call may have its rows already."""
+        if _waits_for_gradients(queue):
+            return True
+        session = self._state.session()
         network = Network.around([queue], self._state.graph_state.runners)
         runners = network.upstream(queue) if queue in network.feeders else []
         for source in [queue, *(drained for runner in runners for drained in runner.drains)]:
             runner = network.feeders.get(source)
-            if runner and sessions.has_threads(runner.queue_runner, self._state.session()):
+            if runner and sessions.has_threads(runner.queue_runner, session):
                 continue
             if not self._is_starved(source):
                 continue
-            feeder = self._feeders.get(source)
             if runner and (error := self._state.failure_behind(source)):
                 stalls.say_runner_failed(source, error)
+            elif session.sess_str and source.get_attr("shared_name"):
+                stalls.say_shared(source)
             elif runner:
                 stalls.say_not_started(source)
-            elif feeder and not is_idle and (feeder is caller or not feeder.is_alive()):
-                return False  # The script may have enqueued exactly what this step takes.
+            elif self._may_have_rows(source, caller, is_idle):
+                return False
             else:
-                stalls.say_no_runner(op, source, feeder)
+                stalls.say_no_runner(op, source, self._feeder(source, caller))
             return True
         if runners:
             stalls.say_slow_runners(queue, runners)
         return bool(runners)
 
+    def _feeder(self, queue: tf.Operation, caller: threading.Thread) -> threading.Thread | None:
+        """Of the threads that have enqueued to the queue, the likeliest to do so again."""
+        feeders = self._counts.threads(ops.ENQUEUES, queue)
+        return max(feeders, key=lambda t: (t.is_alive(), t is not caller), default=None)
+
+    def _final_size(self, queue: tf.Operation) -> int | None:
+        """`RowCounts.final_size`, for a queue that only this Session's own calls use."""
+        runners = self._state.graph_state.runners
+        if queue.get_attr("shared_name") or any(queue in (*r.fills, *r.drains) for r in runners):
+            return None
+        return self._counts.final_size(queue, [c.uses for c in self._calls.copy().values()])
+
+    def _may_have_rows(self, queue: tf.Operation, caller: threading.Thread, is_idle: bool) -> bool:
+        """Whether the script may have enqueued exactly what its calls take from an empty queue."""
+        if (size := self._final_size(queue)) is not None and ops.users(queue, ops.CONSUMERS):
+            return size >= ops.held_back(queue)
+        feeder = self._feeder(queue, caller)
+        return feeder is not None and not is_idle and (feeder is caller or not feeder.is_alive())
+
     def _nobody_can_take(self) -> bool:
         """Whether each thread that might dequeue is in an enqueue itself, or waits for another."""
-        main, consumers = threading.main_thread(), set(self._consumers.copy().values())
-        feeding = {thread for thread, call in self._calls.copy().items() if call.uses.enqueues}
-        others = [t for t in threads.places() if not t.daemon or t in consumers]
+        calls = self._calls.copy()
+        joins = {thread: threads.awaited(thread, _JOINS) for thread in threading.enumerate()}
+        needed = {thread for others in joins.values() for thread in others}
+        needed.update(self._counts.threads(ops.CONSUMERS, None))
+        others = [thread for thread in threads.places() if not thread.daemon or thread in needed]
+        # A close that does not cancel waits behind the enqueues.
+        blocked = {t for t, call in calls.items() if call.uses.enqueues or call.uses.closes}
         return not self._state.session().sess_str and all(
-            thread in feeding or not thread.is_alive() or threads.is_inside(thread, _JOINS)
-            for thread in (main, *others)
+            thread in blocked or joins.get(thread) or not thread.is_alive()
+            for thread in (threading.main_thread(), *calls, *others)
         )
+
+    def _last_full_queue(self, queue: tf.Operation) -> tf.Operation | None:
+        """The full queue that keeps this one full, or itself. None if a runner can make room."""
+        if self._measure(queue)[0] < ops.capacity_of(queue):
+            return None
+        running = [
+            runner
+            for runner in self._state.graph_state.runners
+            if queue in runner.drains
+            and sessions.has_threads(runner.queue_runner, self._state.session())
+        ]
+        later = [self._last_full_queue(q) for r in running for q in r.fills if q is not queue]
+        return None if None in later else next(iter(later), queue)
+
+    def _explain_full(self, op: tf.Operation, full: tf.Operation, feeder: threading.Thread) -> None:
+        outputs = [r.fills[0] for r in self._state.graph_state.runners if full in r.drains]
+        # A runner that has ended has closed its queue.
+        unstarted = [queue for queue in outputs if not self._measure(queue)[1]]
+        if unstarted and feeder is threading.main_thread():
+            stalls.say_not_started(unstarted[0])
+        else:
+            stalls.say_feeder_blocked(op, full, feeder)
 
     def _is_starved(self, queue: tf.Operation) -> bool:
         """Whether a dequeue would have to wait. One that is waiting takes each row as it comes."""
@@ -164,10 +235,32 @@ class Watchdog:
         return size <= ops.held_back(queue) and not is_closed
 
     def _measure(self, queue: tf.Operation) -> list[Any]:
-        """The size of a real queue, and whether it is closed."""
+        """A queue's size and whether it is closed, or a Barrier's ready and incomplete entries."""
         if queue not in self._probes:
+            kinds = _BARRIER_PROBES if queue.type == "Barrier" else _QUEUE_PROBES
             with hidden_ops(queue.graph).building(), tf.device(queue.device):
-                tensors = [ops.build_on(queue, kind) for kind in ("QueueSize", "QueueIsClosed")]
+                tensors = [ops.build_on(queue, kind) for kind in kinds]
             # Blocked py_funcs may hold all of the Session's own threads.
             self._probes[queue] = sessions.raw_callable(self._state.session(), tensors, inline=True)
         return self._probes[queue]()
+
+
+def _takes_without_saving(uses: QueueUses) -> list[tf.Operation]:
+    """The call's takes from a state saver, if the call leaves one of its states unsaved."""
+
+    def components(inserts: Iterable[tf.Operation]) -> set[int]:
+        return {op.get_attr("component_index") for op in inserts}
+
+    found = []
+    for take in (op for op in uses.barrier_ops if op.type == "BarrierTakeMany"):
+        inserts = ops.users(ops.queue_of(take), {"BarrierInsertMany"})
+        states = components(op for op in inserts if _INITIAL_STATE in op.name)
+        if states - components(op for op in inserts if op in uses.barrier_ops):
+            found.append(take)
+    return found
+
+
+def _waits_for_gradients(queue: tf.Operation) -> bool:
+    """Whether it is the token queue of a SyncReplicasOptimizer, which carries no input."""
+    steps = ops.ancestors(ops.users(queue, ops.ENQUEUES))
+    return any(op.type.endswith("AccumulatorTakeGradient") for op in steps)

@@ -2,39 +2,88 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler.frontend.network import RunnerInfo
+from tf1compat._compiler.frontend.network import RunnerInfo, placeholder_behind
 from tf1compat._diagnostics import threads
 from tf1compat._diagnostics.log import warn_once
 from tf1compat._diagnostics.reasons import location_of
 from tf1compat._graph import ops
-from tf1compat._runtime.errors import files
+from tf1compat._runtime.errors import files, messages
 from tf1compat._tf import private
+
+_waiting = threading.local()
+
+
+@contextlib.contextmanager
+def on_behalf_of(thread: threading.Thread) -> Iterator[None]:
+    """Makes the lines speak of another thread's call, and not of the current thread's."""
+    _waiting.thread = thread
+    try:
+        yield
+    finally:
+        del _waiting.thread
+
+
+def _caller() -> threading.Thread:
+    return getattr(_waiting, "thread", threading.current_thread())
 
 
 def _say(queue: tf.Operation, what: str, id: str) -> None:
-    subject = f"{location_of(queue)}: Session.run is waiting for queue '{ops.display_name(queue)}'"
+    # An imported op has no line of its own.
+    place = (not queue.traceback and threads.places().get(_caller())) or location_of(queue)
+    is_certain = any(map(_runs_unconditionally, ops.users(queue, ops.CONSUMERS)))
+    verb = "is waiting" if is_certain else "may be waiting"
+    subject = f"{place}: Session.run {verb} for queue '{ops.display_name(queue)}'"
     warn_once(f"{subject}{what} [{id}]", key=(subject, id))
+
+
+def _runs_unconditionally(consumer: tf.Operation) -> bool:
+    return any(tensor.op is ops.queue_of(consumer) for tensor in consumer.inputs)
 
 
 def say_not_started(queue: tf.Operation) -> None:
     """For a queue whose runner has no threads yet."""
-    _say(
-        queue,
-        ", whose runner has not been started. It goes on waiting. Call "
-        "tf.train.start_queue_runners(sess) after building the pipeline and before this call.",
-        "runners-not-started",
-    )
+    listed = queue.graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS)
+    roots = [op for runner in listed for op in getattr(runner, "enqueue_ops", ())]
+    steps = ops.ancestors(ops.as_op(op) for op in roots if isinstance(op, tf.Operation | tf.Tensor))
+    if set(steps).isdisjoint(ops.users(queue, ops.ENQUEUES)):
+        remedy = (
+            "start_queue_runners does not know that runner: call its create_threads(sess, "
+            "start=True), or pass it to tf.train.add_queue_runner first."
+        )
+    else:
+        remedy = (
+            "Call tf.train.start_queue_runners(sess) after building the pipeline and before this "
+            "call."
+        )
+    what = f", whose runner has not been started. It goes on waiting. {remedy}"
+    _say(queue, what, "runners-not-started")
+
+
+def say_shared(queue: tf.Operation) -> None:
+    """For a shared queue that no runner of this Session fills."""
+    name = queue.get_attr("shared_name").decode(errors="backslashreplace")
+    _say(queue, f", which another user of shared_name={name!r} has to fill.", "nothing-enqueues")
 
 
 def say_runner_failed(queue: tf.Operation, error: BaseException) -> None:
     """For a queue that stays open after an error has ended its runner."""
-    cause = f"{type(error).__name__}: {getattr(error, 'message', error)}".strip()
-    _say(queue, f", whose runner has ended with {cause}", "input-failed")
+    cause = messages.cause_of(error) if isinstance(error, tf.errors.OpError) else error
+    _say(queue, f", whose runner has ended with {type(error).__name__}: {cause}.", "input-failed")
+
+
+def say_states_not_saved(take: tf.Operation) -> None:
+    """For a state saver whose sequences all wait for a state that the call does not save."""
+    warn_once(
+        f"{location_of(take)}: Session.run is waiting for the state saver, whose sequences go on "
+        "only once their states are saved. With each batch, run the op that save_state returns for "
+        "each of initial_states. [states-not-saved]"
+    )
 
 
 def say_waiting_for_workers(queue: tf.Operation) -> None:
@@ -59,13 +108,13 @@ def say_slow_runners(queue: tf.Operation, runners: Sequence[RunnerInfo]) -> None
     if cause := files.why_no_records(steps):
         _say(queue, f". {cause}", "no-records")
         return
-    facts = [*_pools(runners), *_conditions(steps), *_opaque_ops(steps)]
+    queues = [filled for runner in runners for filled in runner.fills]
+    facts = dict.fromkeys([*_pools(queues), *_conditions(steps), *_opaque_ops(steps)])
     activity = " ".join(facts) or "It is still reading and preprocessing the rows for this call."
     _say(queue, f", which its runner fills. {activity} The call goes on waiting.", "slow-input")
 
 
-def _pools(runners: Sequence[RunnerInfo]) -> list[str]:
-    queues = [queue for runner in runners for queue in runner.fills]
+def _pools(queues: Sequence[tf.Operation]) -> list[str]:
     return [
         f"'{ops.display_name(queue)}' holds back min_after_dequeue={minimum} rows."
         for queue in queues
@@ -99,49 +148,60 @@ def say_no_runner(
     Args:
         consumer: The op that waits for it, directly or behind runners.
         queue: The queue.
-        feeder: The thread that enqueued to it last, if any has.
+        feeder: A thread that has enqueued to it, if any has.
     """
-    if enqueues := ops.users(queue, ops.ENQUEUES):
-        duty = f"the script has to run '{enqueues[0].name}' ({location_of(enqueues[0])})"
-        _say(queue, f". It has no runner, so {duty}. {_feeding(feeder)}", "feeder-stalled")
-    elif name := queue.get_attr("shared_name"):
-        duty = f"another user of shared_name={name.decode(errors='backslashreplace')!r}"
-        _say(queue, f", which {duty} has to fill.", "nothing-enqueues")
+    enqueues, is_imported = ops.users(queue, ops.ENQUEUES), not queue.traceback
+    tensors = ", ".join(f"'{tensor.name}'" for tensor in consumer.outputs)
+    feed = f"Feed {tensors}, or map that to your own input in import_graph_def."
+    if not enqueues and queue.get_attr("shared_name"):
+        say_shared(queue)
+    elif not enqueues:
+        cause = "the graph has no op that fills it, as when a model is frozen with its input"
+        _say(queue, f", but {cause}. {feed}", "nothing-enqueues")
+    elif is_imported and not feeder and not placeholder_behind(queue):
+        cause = "it was imported without its runner, which only a meta graph holds"
+        _say(queue, f", but {cause}. {feed}", "nothing-enqueues")
     else:
-        tensors = ", ".join(f"'{tensor.name}'" for tensor in consumer.outputs)
-        _say(
-            queue,
-            ", but the graph has no op that fills it, as when a model is frozen with its input. "
-            f"Feed {tensors}, or map that to your own input in import_graph_def.",
-            "nothing-enqueues",
-        )
+        duty = f"the script has to run '{enqueues[0].name}' ({location_of(enqueues[0])})"
+        facts = " ".join([*_pools([queue]), _feeding(feeder)])
+        _say(queue, f". It has no runner, so {duty}. {facts}", "feeder-stalled")
 
 
 def _feeding(feeder: threading.Thread | None) -> str:
     places = threads.places()
     if feeder is None:
-        others = [f"thread {thread.name!r} is at {place}" for thread, place in places.items()]
-        return f"Nothing has been enqueued yet, and {', '.join(others)}."
+        others = [f", and thread {t.name!r} is at {at}" for t, at in places.items()]
+        return f"Nothing has been enqueued yet{''.join(others)}."
+    if feeder is _caller():
+        return "The waiting thread has enqueued too few rows: enqueue more before this call."
     if not feeder.is_alive():
         return (
             f"Thread {feeder.name!r} did, but has ended. If it had no more rows, let it run the "
             "queue's close()."
         )
-    return f"Thread {feeder.name!r} did so last, and is now at {places.get(feeder, 'work')}."
+    return f"Thread {feeder.name!r} has done so, and is now at {places.get(feeder, 'work')}."
 
 
-def say_feeder_blocked(enqueue: tf.Operation, feeder: threading.Thread) -> None:
-    """For an enqueue to a full queue, from which no thread is going to take."""
+def say_feeder_blocked(enqueue: tf.Operation, full: tf.Operation, feeder: threading.Thread) -> None:
+    """For an enqueue that waits because no thread is going to take from a full queue.
+
+    Args:
+        enqueue: The op.
+        full: Its queue, or the one that runners pass its rows on to.
+        feeder: The thread that runs it.
+    """
     if feeder is threading.main_thread():
         remedy = "Raise the queue's capacity, or enqueue from another thread."
     else:
         remedy = (
-            "The script is waiting for that thread to end: run the queue's "
+            "The script is waiting for that enqueue: run the queue's "
             "close(cancel_pending_enqueues=True) first, and catch CancelledError in the thread."
         )
+    queue = ops.queue_of(enqueue)
+    source = "it" if full is queue else f"'{ops.display_name(full)}', which its rows go to"
     warn_once(
         f"{location_of(enqueue)}: thread {feeder.name!r} is waiting for room in queue "
-        f"'{ops.display_name(ops.queue_of(enqueue))}', and no thread takes from it. {remedy} "
+        f"'{ops.display_name(queue)}', and no thread takes from {source}. {remedy} "
         "[feeder-blocked]",
         key=(location_of(enqueue), "feeder-blocked"),
     )

@@ -162,8 +162,10 @@ class SequenceQueueingStateSaver:
         states = set(self._indices["states"].values())
         for index in sorted(range(len(components)), key=states.__contains__):
             with tf.control_dependencies([step]):
+                # The watchdog tells the states from the other components by this name.
+                name = "insert_initial_state" if index in states else None
                 targets = keys[:1] if index in states else keys
-                step = self._barrier.insert_many(index, targets, components[index])
+                step = self._barrier.insert_many(index, targets, components[index], name)
         return tf.group(step, name="StateSaverPrefetchOp")
 
 
