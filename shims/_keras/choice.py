@@ -8,6 +8,7 @@ that shows no sign of its own follows the program.
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
 import re
 import sys
@@ -67,6 +68,12 @@ def shows_keras_3(found: uses.Uses, keras_3: ModuleType) -> bool:
         or any(map(_FILE_OF_KERAS_3.search, found.strings))
         or any(_is_new_keyword(keyword, *pairs[name]) for name, keyword in found.keywords)
     )
+
+
+def exists(name: Path) -> bool:
+    """Whether either version has `name`, which is what follows `keras`. No choice is made."""
+    keras_3 = importlib.import_module("keras")  # Code of the layer's own always gets Keras 3.
+    return _in_keras_2(name) is not _MISSING or _in_keras_3(name, keras_3) is not _MISSING
 
 
 def _program_means_keras_3(keras_3: ModuleType) -> bool:

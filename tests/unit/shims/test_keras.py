@@ -153,6 +153,12 @@ def test_a_name_of_keras_3_in_a_later_cell_works_with_a_warning(capsys):
     assert "keras.ops comes from Keras 3" in capsys.readouterr().err
 
 
+def test_a_name_can_be_looked_up_in_both_versions_without_choosing():
+    names = [("layers", "core", "Dense"), ("ops", "matmul"), ("layers", "Nonsense")]
+    assert [choice.exists(name) for name in names] == [True, True, False]
+    assert not choice._chosen
+
+
 def test_a_name_that_neither_has_is_an_error():
     with pytest.raises(AttributeError, match=r"'keras\.layers' has no attribute 'Nonsense'"):
         run("import keras\nkeras.layers.Nonsense")
