@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import itertools
 import linecache
+import os
 import sys
 import sysconfig
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.machinery import PathFinder
 from pathlib import PurePath
 from types import FrameType
@@ -80,8 +82,7 @@ def of_program(files: Iterable[str]) -> Uses:
     """The uses in `files`, and in all that they import from outside the installed libraries."""
     files = list(files)
     own = [str(PurePath(file).parent) for file in files]
-    folders = [folder for folder in dict.fromkeys([*own, *sys.path]) if not is_installed(folder)]
-    return _read(files, folders)
+    return _read(files, list(dict.fromkeys([*own, *sys.path])), lambda f: not is_installed(f))
 
 
 def of_package(file: str) -> Uses:
@@ -89,8 +90,11 @@ def of_package(file: str) -> Uses:
     path = PurePath(file)
     top = path.parent if path.stem == "__init__" else path.with_suffix("")
     frames = (frame.f_code.co_filename for frame in _stack())
-    running = [name for name in frames if PurePath(name).is_relative_to(top)]
-    return _read([file, *running], [str(top.parent)], only=top.name)
+
+    def is_inside(name: str) -> bool:
+        return PurePath(name).is_relative_to(top)
+
+    return _read([file, *filter(is_inside, frames)], [str(top.parent)], is_inside)
 
 
 def is_installed(path: str) -> bool:
@@ -107,8 +111,8 @@ def _stack() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _read(files: list[str], folders: list[str], only: str | None = None) -> Uses:
-    """The uses in `files` and their imports from `folders`, of the package `only` if given."""
+def _read(files: list[str], folders: list[str], follows: Callable[[str], bool]) -> Uses:
+    """The uses in `files`, and in those of their imports from `folders` that `follows` accepts."""
     found, waiting, seen = Uses(), list(files), set()
     while waiting:
         file = waiting.pop()
@@ -118,11 +122,10 @@ def _read(files: list[str], folders: list[str], only: str | None = None) -> Uses
         found.add(tree)
         for level, name, _ in _imports(tree):
             if level:
-                waiting += _files_of(
-                    name, [str(p) for p in PurePath(file).parents[level - 1 :][:1]]
-                )
-            elif name[0] == only or not (only or name[0] in callers.NOT_OLD_CODE):
-                waiting += _files_of(name, folders)
+                package = os.path.join(os.path.dirname(file), *[os.pardir] * (level - 1))
+                waiting += _files_of(name, [os.path.normpath(package)])
+            elif name[0] not in callers.NOT_OLD_CODE:
+                waiting += itertools.takewhile(follows, _files_of(name, folders))
     return found
 
 
