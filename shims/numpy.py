@@ -103,6 +103,17 @@ class AcceptingIterators(_Wrapper):
         return self._stock(tup, **options)
 
 
+class AcceptingNewshape(_Wrapper):
+    """`reshape`, with the old name of its second parameter."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        if "newshape" in kwargs:
+            record("numpy.reshape")
+            array = args or [kwargs.pop("a")]
+            return self._stock(*array, kwargs.pop("newshape"), **kwargs)
+        return self._stock(*args, **kwargs)
+
+
 class AcceptingRagged(_Wrapper):
     """A function that takes the user's rows of unequal length for an array of objects.
 
@@ -203,6 +214,7 @@ SHIMS = [
         Wrap(f"numpy.{name}", AcceptingRagged, "numpy.array(rows, dtype=object)")
         for name in ("array", "asarray", "save", "savez", "savez_compressed", "shape")
     ),
+    Wrap("numpy.reshape", AcceptingNewshape, "numpy.reshape(a, shape)"),
     Wrap("numpy.load", explain_pickles, "allow_pickle=True, for a file that you trust"),
     Patch("numpy.lib.npyio.NpzFile", explain_pickles_in_archives, "allow_pickle=True"),
     Patch("numpy.ndarray.tostring", add_tostring, "ndarray.tobytes"),

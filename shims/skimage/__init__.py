@@ -26,7 +26,7 @@ _WITH_CHANNELS = """metrics.structural_similarity restoration.denoise_bilateral
     restoration.inpaint_biharmonic segmentation.felzenszwalb transform.pyramid_expand
     transform.pyramid_gaussian transform.pyramid_laplacian transform.pyramid_reduce
     transform.rescale util.montage"""
-_WITH_FOOTPRINT = """filters.median morphology.binary_closing morphology.binary_dilation
+_WITH_FOOTPRINT = """morphology.binary_closing morphology.binary_dilation
     morphology.binary_erosion morphology.binary_opening morphology.black_tophat morphology.closing
     morphology.dilation morphology.erosion morphology.opening morphology.reconstruction
     morphology.white_tophat"""
@@ -38,6 +38,9 @@ SHIMS = [
         for name in _WITH_FOOTPRINT.split()
     ),
     old_call("skimage.feature.hog", keywords={**_CHANNELS, "visualise": "visualize"}),
+    old_call(
+        "skimage.filters.median", keywords={"selem": "footprint"}, defaults={"behavior": "rank"}
+    ),
     old_call("skimage.filters.gaussian", keywords={**_CHANNELS, "output": "out"}),
     old_call(
         "skimage.restoration.denoise_tv_chambolle",

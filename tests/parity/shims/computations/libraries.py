@@ -15,6 +15,7 @@ def numpy_names():
     grid = np.array([[3, 1], [2, 4]], np.int)
     return [
         [np.product(grid), np.cumproduct(grid), np.alltrue(grid), np.trapz([1, 3]), np.alen(7)],
+        np.reshape(grid, newshape=4, order="F"),
         [np.msort(grid), np.in1d(grid, [1, 2]), np.asscalar(grid[:1, 0])],
         [str(a.dtype) for a in (np.asfarray(grid), np.asfarray(grid, "i"), np.cast["f"](grid))],
         [repr(float(x)) for x in (np.NINF, np.Inf, np.NaN, np.NZERO, np.float("1.5"))],
@@ -122,7 +123,7 @@ def booleans_as_integers():
         numbers,
         config,
         shape,
-        tf.train.Feature(int64_list={"value": np.array([True, False])}),
+        tf.train.Feature(int64_list=tf.train.Int64List(value=np.array([True, False]))),
         tf.ConfigProto(device_filters=["a"], allow_soft_placement=True, placement_period=True),
     ]
     refused = [{"value": [True, 1.5]}, {"value": [True, "a"]}, {"value": [None]}]

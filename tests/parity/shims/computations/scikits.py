@@ -42,6 +42,7 @@ def image_functions():
         [digest(color.rgb2grey(x)) for x in (COLOUR, grey, np.dstack([COLOUR, grey]))],
         digest(transform.rescale(COLOUR, 2, multichannel=True, anti_aliasing=False)),
         digest(filters.gaussian(COLOUR, 1, multichannel=True)),
+        digest(filters.median((grey * 255).astype(np.uint8), selem=np.ones((3, 3)))),
         digest(morphology.dilation(grey, selem=np.ones((3, 3)))),
         [measure.label(dots, neighbors=count) for count in (4, 8)],
         [draw.circle(1, 1, 1.5, (2, 3)), util.pad([1], 1, "constant")],
