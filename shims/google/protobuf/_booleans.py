@@ -1,18 +1,25 @@
 """Lets integer and enum fields take booleans, as they did before protobuf 7.
 
 A call goes to protobuf first. Only if that refuses it, and it holds a boolean, is it made again
-with 0 and 1.
+with 0 and 1. That step in Python would slow down the building of graphs, so of the libraries' own
+messages only those that scripts fill in take it.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from tf1compat.shims._core import record
+from tf1compat.shims._core import callers, record
 
 NAME = "google.protobuf.message.Message"
+
+_LIBRARIES = callers.TF2_LIBRARIES | {"google", "tsl", "xla"}
+_FILLED_BY_SCRIPTS = frozenset({
+    "ConfigProto", "GPUOptions", "GraphOptions", "Int64List", "OptimizerOptions", "RewriterConfig",
+    "RunOptions",
+})  # fmt: skip
 
 
 def accept_as_integers() -> None:
@@ -31,14 +38,13 @@ def accept_as_integers() -> None:
         setattr(repeated, name, _listing_values(_retrying(getattr(repeated, name))))
     composite = upb.RepeatedCompositeContainer
     composite.add = _taking_fields(composite.add)
-    upb.Message.__init__ = _taking_fields(upb.Message.__init__, undo=upb.Message.Clear)
-
-    # Python refuses to call a C type's own `__setattr__` once that type has another.
+    initialize = _taking_fields(upb.Message.__init__, undo=upb.Message.Clear)
     set_field = _retrying(upb.Message.__setattr__)
 
     def change(cls: Any) -> None:
-        if issubclass(cls, upb.Message):
-            cls.__setattr__ = set_field
+        is_users = str(cls.__module__).partition(".")[0] not in _LIBRARIES
+        if issubclass(cls, upb.Message) and (is_users or cls.__name__ in _FILLED_BY_SCRIPTS):
+            cls.__init__, cls.__setattr__ = initialize, set_field
 
     for cls in upb.Message.__subclasses__():
         change(cls)
@@ -84,7 +90,7 @@ def _listing_values(method: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(method)
     def listing(*args: Any) -> Any:
-        if hasattr(args[-1], "__next__"):
+        if type(args[-1]) is not list and isinstance(args[-1], Iterator):
             return method(*args[:-1], list(args[-1]))
         return method(*args)
 
@@ -99,7 +105,7 @@ def _taking_fields(
     @functools.wraps(stock)
     def method(self: Any, /, *args: Any, **fields: Any) -> Any:
         for name, value in fields.items():
-            if hasattr(type(value), "__next__"):
+            if type(value) is not list and isinstance(value, Iterator):
                 fields[name] = list(value)
         try:
             return stock(self, *args, **fields)
