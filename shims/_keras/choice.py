@@ -16,6 +16,8 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+from tf1compat._diagnostics.installed import is_installed
+
 from . import keras_2, uses
 from .keras_2 import Path
 
@@ -48,7 +50,7 @@ def means_keras_3(package: str, keras_3: ModuleType) -> bool:
         _chosen[_PROGRAM] = _program_means_keras_3(keras_3)
     if package not in _chosen:
         file = getattr(sys.modules.get(package), "__file__", None) or ""
-        is_library = uses.is_installed(file) and package != "__main__"
+        is_library = bool(file) and is_installed(file) and package != "__main__"
         is_new = is_library and shows_keras_3(uses.of_package(file), keras_3)
         _chosen[package] = is_new or _chosen[_PROGRAM]
     return _chosen[package]

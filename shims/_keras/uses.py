@@ -8,7 +8,6 @@ import itertools
 import linecache
 import os
 import sys
-import sysconfig
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from importlib.machinery import PathFinder
@@ -17,6 +16,8 @@ from types import FrameType
 from typing import Any
 
 from tf1compat.shims._core import callers
+
+from tf1compat._diagnostics.installed import is_installed
 
 from .keras_2 import Path
 
@@ -95,13 +96,6 @@ def of_package(file: str) -> Uses:
         return PurePath(name).is_relative_to(top)
 
     return _read([file, *filter(is_inside, frames)], [str(top.parent)], is_inside)
-
-
-def is_installed(path: str) -> bool:
-    """Whether `path` is in the standard library or a folder of installed packages."""
-    parts = PurePath(path).parts
-    is_standard = PurePath(path).is_relative_to(sysconfig.get_path("stdlib"))
-    return is_standard or "site-packages" in parts or "dist-packages" in parts
 
 
 def _stack() -> Iterator[FrameType]:

@@ -17,6 +17,7 @@ from tf1compat._cli import launcher, run
 from tf1compat._cli.json_report import add_to_report
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.errors import UsageError
+from tf1compat._diagnostics.installed import is_installed
 from tf1compat._diagnostics.log import logger
 from tf1compat._install import install_on_import
 from tf1compat._migrate.loader import Script
@@ -80,7 +81,7 @@ def _is_users(script: Script) -> bool:
     if script.is_module:
         spec = PathFinder.find_spec(script.target.partition(".")[0], [os.getcwd(), *sys.path])
         path = next(iter(spec.submodule_search_locations or ()), spec.origin) if spec else None
-    if not path or not os.path.exists(path) or _python2.is_installed(path):
+    if not path or not os.path.exists(path) or is_installed(path):
         return False
     return Path(path).absolute().parent != Path(sysconfig.get_path("scripts"))
 

@@ -11,9 +11,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tf1compat import _python2
 from tf1compat._diagnostics import versions
 from tf1compat._diagnostics.errors import UsageError
+from tf1compat._diagnostics.installed import is_installed
 from tf1compat._diagnostics.log import logger
 from tf1compat._doctor import commands, scripts
 from tf1compat._doctor.checks import CHECKS, Effect, Observation
@@ -71,7 +71,7 @@ def _out_of_reach(root: Path) -> Iterator[None]:
         folder = Path(entry).resolve()
         is_related = folder.is_relative_to(root) or folder == root.parent
         holds_libraries = folder != root and any(folder.glob("*.dist-info"))
-        return not is_related or holds_libraries or _python2.is_installed(Path(entry, "any.py"))
+        return not is_related or holds_libraries or is_installed(Path(entry, "any.py"))
 
     before, sys.path = sys.path, list(filter(is_safe, sys.path))
     try:

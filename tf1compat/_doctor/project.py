@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf1compat import _python2
+from tf1compat._diagnostics.installed import is_installed
 from tf1compat._doctor import sources
 from tf1compat._doctor.imports import Location, Modules
 from tf1compat._doctor.outline import Import, Outline, Scope, Site
@@ -43,7 +43,7 @@ class Project:
 
     def _is_own(self, path: Path) -> bool:
         """Whether the file is the project's. An installed package can be examined too."""
-        return not _python2.is_installed(path) or _python2.is_installed(self.root / "__init__.py")
+        return not is_installed(path) or is_installed(self.root / "__init__.py")
 
     def name(self, path: Path) -> str:
         """The path as reports show it."""

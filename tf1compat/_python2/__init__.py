@@ -9,6 +9,5 @@ on a value's type, and sees the standard library through `stdlib`.
 
 from tf1compat._python2.diagnosis import suggest_flag
 from tf1compat._python2.importer import Python2Loader, install
-from tf1compat._python2.installed import is_installed
 
-__all__ = ["Python2Loader", "install", "is_installed", "suggest_flag"]
+__all__ = ["Python2Loader", "install", "suggest_flag"]

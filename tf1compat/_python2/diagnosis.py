@@ -11,8 +11,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from types import FrameType
 
+from tf1compat._diagnostics.installed import is_installed
 from tf1compat._python2 import old_builtins, operations, stdlib, syntax
-from tf1compat._python2.installed import is_installed
 
 _LISTS = "range|map|filter|zip|dict_keys|dict_values|dict_items"
 # Pattern of an error's message: how Python 2 differed. Python 3 code can make the same mistakes, so

@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from tf1compat._diagnostics.installed import is_installed
 from tf1compat._python2 import old_builtins, operations, semantics, stdlib, syntax
-from tf1compat._python2.installed import is_installed
 
 
 def install() -> None:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.launching import write
-from tf1compat._python2 import is_installed
+from tf1compat._diagnostics.installed import is_installed
 
 
 @pytest.mark.parametrize(
