@@ -8,7 +8,7 @@ messages only those that scripts fill in take it.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tf1compat.shims._core import callers, record
@@ -32,7 +32,8 @@ def accept_as_integers() -> None:
     from google._upb import _message as upb
 
     repeated = upb.RepeatedScalarContainer
-    for cls, name in (repeated, "append"), (repeated, "insert"), (_map_class(), "__setitem__"):
+    repeated.append = _appending(repeated.append)
+    for cls, name in (repeated, "insert"), (_map_class(), "__setitem__"):
         setattr(cls, name, _retrying(getattr(cls, name)))
     for name in "extend", "__setitem__":
         setattr(repeated, name, _listing_values(_retrying(getattr(repeated, name))))
@@ -85,12 +86,27 @@ def _retrying(stock: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
+def _appending(stock: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """`_retrying` for `append`. Scripts call that for each token, and `*args` is slow."""
+
+    @functools.wraps(stock)
+    def append(self: Any, value: Any) -> None:
+        try:
+            return stock(self, value)
+        except TypeError:
+            if not _has_boolean(value):
+                raise
+        return stock(self, _as_integers(value))
+
+    return append
+
+
 def _listing_values(method: Callable[..., Any]) -> Callable[..., Any]:
     """`method`, with an iterator turned into a list, since a second attempt reads it again."""
 
     @functools.wraps(method)
     def listing(*args: Any) -> Any:
-        if type(args[-1]) is not list and isinstance(args[-1], Iterator):
+        if type(args[-1]) is not list and hasattr(args[-1], "__next__"):
             return method(*args[:-1], list(args[-1]))
         return method(*args)
 
@@ -103,18 +119,20 @@ def _taking_fields(
     """A method whose keywords are fields. `undo` removes what a failed attempt has stored."""
 
     @functools.wraps(stock)
-    def method(self: Any, /, *args: Any, **fields: Any) -> Any:
-        for name, value in fields.items():
-            if type(value) is not list and isinstance(value, Iterator):
+    def method(self: Any, /, **fields: Any) -> Any:
+        if not fields:
+            return stock(self)
+        for name in fields:
+            if type(value := fields[name]) is not list and hasattr(value, "__next__"):
                 fields[name] = list(value)
         try:
-            return stock(self, *args, **fields)
+            return stock(self, **fields)
         except TypeError:
             if not _has_boolean(fields):
                 raise
         if undo:
             undo(self)
-        return stock(self, *args, **_as_integers(fields))
+        return stock(self, **_as_integers(fields))
 
     return method
 
