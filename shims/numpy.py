@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from tf1compat.shims._core import Alias, Gone, Patch, Wrap, builtin_types, callers, moved, record
+from tf1compat.shims._core import Alias, Gone, Patch, Wrap, builtin_types, moved, record
+
+from ._numpy_calls import Interpolating, Joining, Reshaping, Summing, TakingRows
 
 _PICKLE_ADVICE = (
     "The file holds pickled Python objects, and loading those can run any code. NumPy did so by "
@@ -73,78 +74,6 @@ def accept_binary(stock: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]
     return fromstring
 
 
-class _Wrapper:
-    """Equals the stock function, because array libraries use that as a key to their overrides."""
-
-    def __init__(self, stock: Callable[..., Any]) -> None:
-        functools.update_wrapper(self, stock)
-        self._stock = stock
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._stock(*args, **kwargs)
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or other is self._stock
-
-    def __hash__(self) -> int:
-        return hash(self._stock)
-
-    def __reduce__(self) -> str:
-        return self._stock.__name__
-
-
-class AcceptingIterators(_Wrapper):
-    """`hstack` or `vstack`, for any iterable of arrays, such as a generator."""
-
-    def __call__(self, tup: Any, **options: Any) -> np.ndarray:
-        if hasattr(tup, "__iter__") and not hasattr(tup, "__getitem__"):
-            record(f"numpy.{self._stock.__name__}")
-            tup = list(tup)
-        return self._stock(tup, **options)
-
-
-class AcceptingNewshape(_Wrapper):
-    """`reshape`, with the old name of its second parameter."""
-
-    def __call__(self, *args: Any, **kwargs: Any) -> np.ndarray:
-        if "newshape" in kwargs:
-            record("numpy.reshape")
-            array = args or [kwargs.pop("a")]
-            return self._stock(*array, kwargs.pop("newshape"), **kwargs)
-        return self._stock(*args, **kwargs)
-
-
-class AcceptingRagged(_Wrapper):
-    """A function that takes the user's rows of unequal length for an array of objects.
-
-    Libraries still get the error, which is how they recognise such input.
-    """
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return self._stock(*args, **kwargs)
-        except ValueError as error:
-            is_ragged = "inhomogeneous" in str(error) and not self._has_dtype(*args, **kwargs)
-            if not (is_ragged and callers.is_users_code(sys._getframe(1))):
-                raise
-        record(f"numpy.{self._stock.__name__}")
-        keywords = {name: _as_objects_if_ragged(value) for name, value in kwargs.items()}
-        return self._stock(*map(_as_objects_if_ragged, args), **keywords)
-
-    def _has_dtype(self, /, *args: Any, dtype: Any = None, **_: Any) -> bool:
-        """Whether the call asks for numbers, which ragged rows never gave."""
-        dtype = args[1] if len(args) > 1 else dtype
-        return self._stock.__name__ in ("array", "asarray") and dtype is not None
-
-
-def _as_objects_if_ragged(value: Any) -> Any:
-    try:
-        np.ndim(value)
-    except ValueError:
-        return np.array(value, dtype=object)
-    return value
-
-
 def explain_pickles(stock: Callable[..., Any]) -> Callable[..., Any]:
     """A reader of arrays whose refusal to unpickle says why, and what to do."""
 
@@ -191,6 +120,9 @@ _RENAMED = {
     "RankWarning": "exceptions.RankWarning", "TooHardError": "exceptions.TooHardError",
     "VisibleDeprecationWarning": "exceptions.VisibleDeprecationWarning", "lib.pad": "pad",
 }  # fmt: skip
+_TAKING_ROWS = """append array array_split asanyarray asarray copy delete expand_dims mean
+    random.permutation ravel save savez savez_compressed shape size squeeze take transpose"""
+_AS_OBJECTS = "numpy.array(rows, dtype=object)"
 
 SHIMS = [
     *moved("numpy", "builtins", "bool complex float int object str long=int unicode=str"),
@@ -208,13 +140,17 @@ SHIMS = [
     Alias("numpy.msort", msort, "numpy.sort(a, axis=0)"),
     Alias("numpy.sctypes", sctypes, "numpy.issubdtype"),
     Wrap("numpy.fromstring", accept_binary, "numpy.frombuffer"),
-    Wrap("numpy.hstack", AcceptingIterators, "numpy.hstack of a list"),
-    Wrap("numpy.vstack", AcceptingIterators, "numpy.vstack of a list"),
+    *(Wrap(f"numpy.{name}", TakingRows, _AS_OBJECTS) for name in _TAKING_ROWS.split()),
     *(
-        Wrap(f"numpy.{name}", AcceptingRagged, "numpy.array(rows, dtype=object)")
-        for name in ("array", "asarray", "save", "savez", "savez_compressed", "shape")
+        Wrap(f"numpy.{name}", Joining, f"a list, and {_AS_OBJECTS} for rows of unequal length")
+        for name in ("column_stack", "concatenate", "dstack", "hstack", "stack", "vstack")
     ),
-    Wrap("numpy.reshape", AcceptingNewshape, "numpy.reshape(a, shape)"),
+    Wrap("numpy.reshape", Reshaping, f"numpy.reshape(a, shape), and {_AS_OBJECTS}"),
+    Wrap("numpy.sum", Summing, f"Python's sum for a generator, and {_AS_OBJECTS}"),
+    *(
+        Wrap(f"numpy.{name}", Interpolating, "method= for interpolation=")
+        for name in ("nanpercentile", "nanquantile", "percentile", "quantile")
+    ),
     Wrap("numpy.load", explain_pickles, "allow_pickle=True, for a file that you trust"),
     Patch("numpy.lib.npyio.NpzFile", explain_pickles_in_archives, "allow_pickle=True"),
     Patch("numpy.ndarray.tostring", add_tostring, "ndarray.tobytes"),

@@ -14,7 +14,7 @@ import itertools
 import math
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import IO, Any
 
 from tf1compat._python2 import operations
 
@@ -71,6 +71,12 @@ def _apply(function: Callable, args: Iterable = (), kwargs: dict | None = None) 
     return function(*args, **kwargs or {})
 
 
+def _open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> IO:
+    """The mode "U" asked for universal newlines, which a text file now always has."""
+    mode = "r" if "U" in mode and set(mode) <= set("Urbt") else mode
+    return open(file, mode, *args, **kwargs)
+
+
 def _input(prompt: str = "") -> Any:
     caller = sys._getframe(1)
     return eval(input(prompt), caller.f_globals, caller.f_locals)
@@ -82,12 +88,13 @@ NAMES = {
     "basestring": (str, bytes),
     "buffer": memoryview,
     "cmp": _cmp,
-    "file": open,
+    "file": _open,
     "filter": _filter,
     "input": _input,
     "intern": sys.intern,
     "long": int,
     "map": _map,
+    "open": _open,
     "range": _range,
     "raw_input": input,
     "reduce": functools.reduce,

@@ -41,3 +41,11 @@ def test_a_builtin_added_later_is_found(python2, monkeypatch):
         read()
     monkeypatch.setattr(builtins, "added_later", 5, raising=False)
     assert read() == 5
+
+
+def test_a_file_opens_with_universal_newlines(python2):
+    source = r"""
+        with open("a.txt", "wb") as f: f.write(b"1\r2\r\n")
+        with open("a.txt", "rU") as f, file("a.txt", mode="Ub") as g: x = f.read(), g.read()
+    """
+    assert python2(source)["x"] == ("1\n2\n", "1\n2\n")

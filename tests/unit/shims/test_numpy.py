@@ -1,6 +1,7 @@
 """What tests/parity/shims cannot compare with NumPy 1.18."""
 
 import pickle
+import random
 
 import numpy as np
 import pytest
@@ -36,7 +37,11 @@ def test_stacking_takes_a_generator_and_still_reaches_other_libraries_overrides(
 
     assert np.hstack([i] for i in range(3)).tolist() == [0, 1, 2]
     assert np.vstack([Lazy()]) == "overridden"
-    assert pickle.loads(pickle.dumps(np.vstack)) is np.vstack
+
+
+@pytest.mark.parametrize("function", [np.vstack, np.array, np.random.permutation, random.sample])
+def test_a_wrapped_function_can_be_sent_to_another_process(function):
+    assert pickle.loads(pickle.dumps(function)) is function
 
 
 def test_binary_fromstring_gives_a_writable_array():

@@ -2,6 +2,7 @@
 
 import io
 import os
+import random
 import tempfile
 import zlib
 
@@ -97,6 +98,35 @@ def ragged_arrays():
     ]
 
 
+def ragged_rows_in_other_functions():
+    rows, pairs = [[1, 2], [3], [4, 5, 6]], [([1, 2], 0), ([3, 4], 1)]
+    np.random.seed(1)
+    arrays = [
+        np.random.permutation(rows),
+        np.concatenate([rows, rows[:2]], axis=0),
+        np.vstack([rows, rows]),
+        np.column_stack([rows, [7, 8, 9]]),
+        np.delete(rows, 1, axis=0),
+        np.append(rows, rows),
+        np.take(rows, [2, 0]),
+        np.transpose(pairs),
+        np.reshape(pairs, newshape=[-1]),
+        np.expand_dims(rows, 0),
+        *np.array_split(rows, 2),
+    ]
+    return [[a.shape, a] for a in arrays], np.size(rows), np.mean([np.ones(1), 2.0])
+
+
+def old_forms_of_call():
+    random.seed(1)
+    return [
+        [np.stack((np.ones(1) * i for i in range(2)), 1), np.dstack(map(np.ones, [1, 1]))],
+        [np.sum(i for i in range(4)), np.percentile([1, 2], 50, interpolation="lower")],
+        [random.sample(dict.fromkeys("abcde").keys(), 2), random.sample({1, 2, 3}, k=2)],
+        [random.randint(0, 1e3), random.randrange(8.0), outcome(random.sample, 3, 1)],
+    ]
+
+
 def pillow_pictures():
     from PIL import Image
     from scipy import misc
@@ -134,4 +164,12 @@ def booleans_as_integers():
     ]
 
 
-COMPUTATIONS = [numpy_names, scipy_images, ragged_arrays, pillow_pictures, booleans_as_integers]
+COMPUTATIONS = [
+    numpy_names,
+    scipy_images,
+    ragged_arrays,
+    ragged_rows_in_other_functions,
+    old_forms_of_call,
+    pillow_pictures,
+    booleans_as_integers,
+]
