@@ -1,5 +1,41 @@
-"""The path at which TensorFlow looks for the batch normalization that tf-slim uses."""
+"""What tf-keras lacks of the Keras 2 that old code was written for."""
 
-from tf1compat.shims._core import Alias
+from __future__ import annotations
 
-SHIMS = [Alias("tf_keras.legacy_tf_layers", "tf_keras.src.legacy_tf_layers", "tf.keras.layers")]
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from tf1compat.shims._core import Alias, Wrap, record
+
+_FUNCTIONAL = "tf_keras.src.engine.functional.Functional"
+_SINGULAR = {"input": "inputs", "output": "outputs"}
+
+
+def accept_singular_keywords(functional: Any) -> Any:
+    """Lets `Model` take `input=` and `output=`. Its `__new__` makes a `Functional` of it."""
+    model = functional.__base__
+    model.__new__ = staticmethod(_renaming(model.__new__, model))
+    functional.__init__ = _renaming(functional.__init__, functional)
+    return functional
+
+
+def _renaming(stock: Callable[..., Any], owner: type) -> Callable[..., Any]:
+    """`stock`, with today's keywords. A subclass of `owner` may have an `input` of its own."""
+
+    @functools.wraps(stock)
+    def method(first: Any, /, *args: Any, **kwargs: Any) -> Any:
+        for old, new in _SINGULAR.items() if first is owner or type(first) is owner else ():
+            if old in kwargs and new not in kwargs:
+                record(_FUNCTIONAL)
+                kwargs[new] = kwargs.pop(old)
+        return stock(first, *args, **kwargs)
+
+    return method
+
+
+SHIMS = [
+    # The path at which TensorFlow looks for the batch normalization that tf-slim uses.
+    Alias("tf_keras.legacy_tf_layers", "tf_keras.src.legacy_tf_layers", "tf.keras.layers"),
+    Wrap(_FUNCTIONAL, accept_singular_keywords, "Model(inputs=, outputs=)"),
+]

@@ -164,3 +164,16 @@ def test_a_name_that_neither_has_is_an_error():
         run("import keras\nkeras.layers.Nonsense")
     with pytest.raises(ModuleNotFoundError, match=r"keras\.nonsense"):
         run("import keras.nonsense")
+
+
+def test_a_model_takes_the_singular_keywords_of_keras_1():
+    class Mine(tf.keras.Model):
+        def __init__(self, input):
+            super().__init__()
+            self.size = input
+
+    x = tf.keras.Input([2])
+    y = tf.keras.layers.Dense(3)(x)
+    assert tf.keras.Model(input=x, output=y).output_shape == (None, 3)
+    assert tf.keras.Model(x, output=[y], name="net").count_params() == 9
+    assert Mine(input=4).size == 4
