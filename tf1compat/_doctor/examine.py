@@ -167,7 +167,7 @@ def _commands(
     needed = {f.command for f in seen if f.command and any(f.site in s.certain for s in chosen)}
     is_python2 = {s.outline.path: _is_python2(s, seen) for s in chosen if not s.outline.is_notebook}
 
-    lines = sorted(needed)
+    lines = sorted(needed, key=lambda line: (line.startswith("#"), line))
     if project.root != Path.cwd():
         lines.append(shlex.join(["cd", commands.as_argument(str(folder))]))
     lines += [_judge(project, s, seen).command for s in chosen if not s.outline.is_notebook]

@@ -29,6 +29,7 @@ def test_the_text_tells_blockers_from_notes_and_ends_with_the_commands(capsys):
         "  Blocked: train.py",
         "",
         "Try:",
+        "  # Find the package that provides absent, and install it",
         "  tf1compat run --python2 train.py",
     ]
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.launching import write
 from tests.unit.doctor.projects import examine, found
 
 HEADER = "import sys, numpy as np, tensorflow as tf; print()\n"
@@ -20,6 +21,9 @@ HEADER = "import sys, numpy as np, tensorflow as tf; print()\n"
         ("from tensorflow.train import absent", "blocker no-shim"),
         ("tf.GraphKeys.ABSENT", "blocker no-shim"),
         ("np.find_common_type([], [])", "blocker no-shim"),
+        ("import keras; keras.layers.Dense(output_dim=3)", "blocker keras1"),
+        ("from keras.layers import *; MaxPooling2D(border_mode='same')", "blocker keras1"),
+        ("from keras.layers.convolutional import Conv2D as C; C(8, 3, 3)", "note keras1"),
         ("import absent.core", "blocker not-installed"),
         ("import cPickle", "note python2"),
         ("print 'a'", "note python2"),
@@ -53,6 +57,7 @@ def test_a_habit_of_numpy_1_is_listed_unless_that_is_installed(line):
         "if sys.version_info[0] < 3: unicode",
         "def f(np): np.absent\nf(1)",
         "import keras.layers.core; from keras import ops; keras.utils.np_utils, ops.matmul",
+        "from keras.layers import *; Embedding(9, output_dim=3), Conv2D(8, 3, 2), dict(init=1)",
         "np.mine = 1; np.mine",
         "print(tf.__version__, sys.argv[0] == 'NCHW')",
         "np.load('vgg.npy', allow_pickle=True).item()",
@@ -80,3 +85,14 @@ def test_the_projects_own_modules_may_be_unbuilt_or_absent():
     source = "import lib.cython_nms\nfrom lib import net_pb2\nimport lib.gone\nprint()"
     files = {"train.py": source, "lib/__init__.py": "", "lib/nms.pyx": "", "lib/net.proto": ""}
     assert [f.id for f in examine(files).findings] == ["not-built", "not-built", "no-module"]
+
+
+def test_an_extension_in_c_may_be_unbuilt():
+    files = {"train.py": "import nms", "nms/__init__.py": "from .fast import f", "nms/fast.cpp": ""}
+    assert found(files) == ["blocker not-built nms/__init__.py:1"]
+
+
+def test_a_module_that_an_installed_library_lacks_may_matter(monkeypatch):
+    write({"site-packages/films/__init__.py": "raise SystemExit", "site-packages/films/io.py": ""})
+    monkeypatch.syspath_prepend("site-packages")
+    assert found("import films.io\nimport films.editor") == ["note no-module train.py:2"]

@@ -26,7 +26,14 @@ from tests.unit.doctor.projects import examine
             {"a.py": "print 1", "go.sh": "python a.py --fast", "get.sh": "ls"},
             ["tf1compat run --python2 a.py", "tf1compat exec --python2 bash go.sh"],
         ),
-        ({"a.py": "import jieba, unheard_of"}, ["pip install jieba", "tf1compat run a.py"]),
+        (
+            {"a.py": "import jieba, unheard_of"},
+            [
+                "pip install jieba",
+                "# Find the package that provides unheard_of, and install it",
+                "tf1compat run a.py",
+            ],
+        ),
     ],
 )
 def test_a_script_gets_the_command_that_it_needs(files, commands):

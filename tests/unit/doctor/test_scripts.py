@@ -51,7 +51,20 @@ def test_a_blocker_names_the_scripts_that_it_stops():
         }
     )
     assert [finding.blocks for finding in report.findings] == [("train.py",), ("shared.py",)]
-    assert report.commands == ["tf1compat run plot.py"]
+
+
+def test_a_script_that_only_lacks_a_package_is_still_worth_trying():
+    files = {"train.py": "import absent", "plot.py": "import os\nos.absent()"}
+    assert examine(files).commands[1:] == ["tf1compat run train.py"]
+
+
+@pytest.mark.parametrize(("net", "verdict"), [("", "clear"), ("Session()", "doubtful")])
+def test_soft_placement_counts_for_a_file_that_starts_no_session_of_its_own(net, verdict):
+    files = {
+        "train.py": "import net\ndict(allow_soft_placement=True)",
+        "net.py": f"'/gpu:0'\n{net}",
+    }
+    assert [script.verdict for script in examine(files).scripts] == [verdict]
 
 
 def test_tests_build_files_and_idle_modules_block_nothing():

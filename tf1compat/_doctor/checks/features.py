@@ -15,6 +15,7 @@ _LOADS_A_LIBRARY = re.compile(r"tensorflow\..*\bload_(op_|file_system_)?library$
 _VERSION = re.compile(r"tensorflow\.(version\.)?(__version__|VERSION)\b")
 _GPU_NAME = re.compile(r"tensorflow\..*\b(CuDNN|Cudnn|nccl\b|memory_stats\b)|keras\..*\bCuDNN")
 _GPU_DEVICE = re.compile(r"(/\w+:[^/]+)*/?(device:)?gpu:.{0,6}", re.IGNORECASE)
+_STARTS_A_SESSION = re.compile(r"Session\(|_session\(")
 _CHANNELS_FIRST = ("NCHW", "NCDHW", "NCW", "channels_first")
 
 
@@ -51,13 +52,18 @@ def gpu_features(project: Project, outline: Outline) -> Iterator[Observation]:
         match site.node:
             case ast.Constant(value=str(text)) if _GPU_DEVICE.fullmatch(text):
                 message = "Names a GPU. Without one, the Session needs allow_soft_placement=True."
-                is_soft = "allow_soft_placement" in sources.text(outline.path)
-                yield Observation(
-                    "gpu-only", site, message, Effect.NONE if is_soft else Effect.MAY_RAISE
-                )
+                effect = Effect.NONE if _places_softly(project, outline) else Effect.MAY_RAISE
+                yield Observation("gpu-only", site, message, effect)
             case ast.Constant(value=str(text)) if text in _CHANNELS_FIRST and _is_chosen(site):
                 message = "Puts channels first (NCHW), which many ops support only on a GPU."
                 yield Observation("gpu-only", site, message, Effect.MAY_RAISE)
+
+
+def _places_softly(project: Project, outline: Outline) -> bool:
+    """Whether the file allows another device. If it starts no Session, any other file may."""
+    text = sources.text(outline.path)
+    files = [outline] if _STARTS_A_SESSION.search(text) else project.code()
+    return any("allow_soft_placement" in sources.text(file.path) for file in files)
 
 
 def _is_chosen(site: Site) -> bool:

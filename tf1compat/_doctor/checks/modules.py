@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import sys
 from collections.abc import Iterator
-from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 from pathlib import Path
 
 from tf1compat._doctor.checks.names import look_up
@@ -16,19 +17,22 @@ from tf1compat._doctor.outline import Condition, Import, Outline, Site
 from tf1compat._doctor.project import Project, library_path
 
 # Only these get a pip command. Any other name may belong to a stranger's package on the index.
-_SAME_NAME = """Cython click colorama docopt easydict falcon flask future gensim gym h5py imageio
-    inflect jieba joblib librosa lmdb lxml matplotlib moviepy natsort networkx nibabel nltk numba
-    pandas psutil pycocotools pydub pygame pytest regex requests scipy seaborn sentencepiece
-    setuptools sounddevice soundfile spacy tabulate termcolor torch tqdm ujson unidecode"""
+_SAME_NAME = """Cython click colorama docopt easydict editdistance falcon flask future gensim gym
+    h5py hickle imageio inflect jieba joblib librosa lmdb lxml matplotlib natsort networkx nibabel
+    nltk numba pandas plyfile progress psutil pycocotools pydub pygame pyrouge pytest regex requests
+    scipy seaborn sentencepiece setuptools shapely sounddevice soundfile spacy tabulate termcolor
+    toml torch tqdm ujson unidecode"""
 _DISTRIBUTIONS = {
     "Bio": "biopython", "IPython": "ipython", "bs4": "beautifulsoup4", "cv2": "opencv-python",
     "dateutil": "python-dateutil", "distutils": "setuptools", "mpl_toolkits": "matplotlib",
     "past": "future", "progressbar": "progressbar2", "pylab": "matplotlib",
+    "moviepy": "'moviepy<2'",  # The last with `moviepy.editor`.
     "skimage": "scikit-image", "sklearn": "scikit-learn", "yaml": "PyYAML",
     **{name: name for name in _SAME_NAME.split()},
 }  # fmt: skip
 _BUILDS = {
     ".pyx": "has not been compiled from {} for this Python. Build it with Cython.",
+    **dict.fromkeys((".c", ".cc", ".cpp"), "has not been compiled from {} for this Python."),
     ".proto": "has not been generated from {}. Run protoc.",
 }
 
@@ -50,7 +54,8 @@ def _in_project(
     if project.modules.exists(package / name) or _is_compiled(project, name):
         return
     if message := _unbuilt(project, name):
-        if location.missing or any(path.parent == package for path in _sources(project, name)):
+        beside = [path.suffix for path in _sources(project, name) if path.parent == package]
+        if location.missing or {".proto", ".pyx"}.intersection(beside):
             yield Observation("not-built", site, message, Effect.RAISES)
     elif location.missing:
         message = f"The project has no module {imported.module}."
@@ -60,7 +65,10 @@ def _in_project(
 def _outside(project: Project, site: Site, imported: Import) -> Iterator[Observation]:
     name = library_path(imported.dotted)
     top = name.partition(".")[0]
-    if top == "tensorflow" or is_library(top) or is_python2_name(name):
+    if top == "tensorflow" or is_python2_name(name):
+        return
+    if is_library(top):
+        yield from _missing_submodule(site, imported)
         return
     if _is_compiled(project, top) or _is_shimmed(name):
         return
@@ -72,7 +80,19 @@ def _outside(project: Project, site: Site, imported: Import) -> Iterator[Observa
             yield Observation("not-installed", site, message, Effect.RAISES)
     else:
         command = f"pip install {_DISTRIBUTIONS[top]}" if top in _DISTRIBUTIONS else None
-        yield Observation("not-installed", site, f"{top} is not installed.", Effect.RAISES, command)
+        remedy = command or f"# Find the package that provides {top}, and install it"
+        yield Observation("not-installed", site, f"{top} is not installed.", Effect.RAISES, remedy)
+
+
+def _missing_submodule(site: Site, imported: Import) -> Iterator[Observation]:
+    """A module that a library's folder lacks. The library is not run, and may yet supply it."""
+    top, *rest = imported.module.split(".")
+    if not rest or top in sys.modules or look_up(top):  # Those with shims are checked by name.
+        return
+    folders = getattr(importlib.util.find_spec(top), "submodule_search_locations", None)
+    if folders and not PathFinder.find_spec(rest[0], list(folders)):
+        message = f"The installed {top} has no module {rest[0]}. An older version may have it."
+        yield Observation("no-module", site, message, Effect.MAY_RAISE)
 
 
 def _is_shimmed(name: str) -> bool:
@@ -91,9 +111,11 @@ def _sources(project: Project, name: str) -> list[Path]:
     """The files from which a module of this name would be built."""
     # Cython modules are often named after their source, with a prefix.
     names = {f"{name}.pyx", f"{name.removeprefix('cython_')}.pyx"}
+    names |= {name + suffix for suffix in (".c", ".cc", ".cpp") if name != "*"}
     if name.endswith("_pb2"):
         names.add(f"{name.removesuffix('_pb2')}.proto")
-    return [path for path in project.files if path.name in names]
+    found = [path for path in project.files if path.name in names]
+    return sorted(found, key=lambda path: path.suffix != ".pyx")  # Cython writes a C file too.
 
 
 def _unbuilt(project: Project, name: str) -> str | None:

@@ -64,8 +64,6 @@ def _habit(project: Project, site: Site) -> str | None:
             method = "" if name else getattr(function, "attr", "")
             if name == "numpy.array" and getattr(keywords.get("copy"), "value", None) is False:
                 return "np.array(copy=False) now fails where it needs a copy"
-            if name == "numpy.reshape" and "newshape" in keywords and not registry.get(name):
-                return "np.reshape has lost its argument 'newshape'"
             if method in _REMOVED_METHODS and not registry.get(f"numpy.ndarray.{method}"):
                 return f"Arrays have lost the method {method}"
     return None

@@ -23,7 +23,7 @@ class Observation:
     Attributes:
         id: The kind of finding.
         message: What it is, and what to do.
-        command: A shell command that mends it.
+        command: A shell command that mends it, or a comment that says how to.
         line: The line, if the site is a whole block.
         is_about_file: Whether only the first of its kind in a file is worth listing.
     """
