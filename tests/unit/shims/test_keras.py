@@ -177,3 +177,10 @@ def test_a_model_takes_the_singular_keywords_of_keras_1():
     assert tf.keras.Model(input=x, output=y).output_shape == (None, 3)
     assert tf.keras.Model(x, output=[y], name="net").count_params() == 9
     assert Mine(input=4).size == 4
+
+
+def test_a_sequential_model_predicts_classes():
+    model = tf.keras.Sequential([tf.keras.layers.Activation("linear", input_shape=[None])])
+    assert model.predict_classes(np.array([[0.1, 0.7], [0.6, 0.2]])).tolist() == [1, 0]
+    assert model.predict_classes(np.array([[0.5], [0.6]])).tolist() == [[0], [1]]
+    assert model.predict_proba(np.array([[0.25]])).tolist() == [[0.25]]
