@@ -1,7 +1,8 @@
 """`tf.contrib.crf`: a linear-chain conditional random field (Lafferty et al., 2001).
 
 Throughout, `inputs` are the scores of the tags, of shape [batch, time, tags], and
-`transition_params[i, j]` is the score of tag j right after tag i. An empty sequence scores zero.
+`transition_params[i, j]` is the score of tag j right after tag i. An empty sequence scores zero,
+and a length beyond the last step counts as all steps.
 """
 
 from __future__ import annotations
@@ -87,7 +88,7 @@ def crf_decode(
     """The best tags for each sequence, padded with zeros, and their score."""
     cell = CrfDecodeForwardRnnCell(transition_params)
     pointers, scores = _forward(cell, potentials, sequence_length)
-    transitions = _transitions(sequence_length)
+    transitions = _transitions(potentials, sequence_length)
     last = tf.argmax(scores, 1, output_type=tf.int32)[:, None]
     earlier, _ = tf.nn.dynamic_rnn(
         CrfDecodeBackwardRnnCell(cell.output_size),
@@ -96,7 +97,8 @@ def crf_decode(
         initial_state=last,
     )
     backwards = tf.concat([last, earlier[:, :-1, 0]], 1)
-    return tf.reverse_sequence(backwards, sequence_length, seq_axis=1), tf.reduce_max(scores, 1)
+    lengths = tf.minimum(tf.cast(sequence_length, tf.int32), transitions + 1)
+    return tf.reverse_sequence(backwards, lengths, seq_axis=1), tf.reduce_max(scores, 1)
 
 
 def viterbi_decode(score: np.ndarray, transition_params: np.ndarray) -> tuple[list[Any], Any]:
@@ -158,8 +160,8 @@ def _sum_within(scores: tf.Tensor, lengths: Any) -> tf.Tensor:
     return tf.reduce_sum(scores * tf.sequence_mask(lengths, tf.shape(scores)[1], scores.dtype), 1)
 
 
-def _transitions(lengths: Any) -> tf.Tensor:
-    return tf.maximum(tf.cast(lengths, tf.int32) - 1, 0)
+def _transitions(inputs: Any, lengths: Any) -> tf.Tensor:
+    return tf.maximum(tf.minimum(tf.cast(lengths, tf.int32), tf.shape(inputs)[1]) - 1, 0)
 
 
 def _forward(cell: _TransitionCell, inputs: Any, lengths: Any) -> tuple[tf.Tensor, tf.Tensor]:
@@ -170,7 +172,7 @@ def _forward(cell: _TransitionCell, inputs: Any, lengths: Any) -> tuple[tf.Tenso
     inputs = tf.convert_to_tensor(inputs)
     rest = tf.pad(inputs[:, 1:], [[0, 0], [0, 1], [0, 0]])
     dtype = tf.int32 if isinstance(cell, CrfDecodeForwardRnnCell) else inputs.dtype
-    return tf.nn.dynamic_rnn(cell, rest, _transitions(lengths), inputs[:, 0], dtype)
+    return tf.nn.dynamic_rnn(cell, rest, _transitions(inputs, lengths), inputs[:, 0], dtype)
 
 
 SHIMS = [Package("tensorflow.contrib.crf", [__name__], "a layer of your own, built on tf.scan")]

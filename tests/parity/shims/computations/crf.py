@@ -23,4 +23,9 @@ def decoding():
     return in_numpy, evaluate([crf.crf_decode(*tensors), multitag])
 
 
-COMPUTATIONS = [log_likelihood, decoding]
+def lengths_of_truncated_sequences():
+    scores, tags = tf.constant(ramp(2, 2, 3)), tf.constant([[0, 2], [1, 1]])
+    return probe(tf.contrib.crf.crf_log_likelihood(scores, tags, tf.constant([5, 3])))
+
+
+COMPUTATIONS = [log_likelihood, decoding, lengths_of_truncated_sequences]
