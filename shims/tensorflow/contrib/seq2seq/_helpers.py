@@ -244,7 +244,8 @@ class ScheduledOutputTrainingHelper(TrainingHelper):
     ) -> Next:
         with tf.name_scope(name, "ScheduledOutputTrainingHelperNextInputs"):
             finished, true_inputs = self._read(time + 1)
-            rows = tf.where(tf.cast(sample_ids, tf.bool))
+            # Under a `cond`, TensorFlow cannot differentiate a `gather_nd` by int64 indices.
+            rows = tf.cast(tf.where(tf.cast(sample_ids, tf.bool)), tf.int32)
 
             def mix() -> tf.Tensor:
                 fed = tf.gather_nd(outputs, rows)

@@ -62,6 +62,13 @@ def helpers():
     )])  # fmt: skip
 
 
+def training_on_its_own_outputs():
+    seq2seq = tf.contrib.seq2seq
+    helper = seq2seq.ScheduledOutputTrainingHelper(ramp(2, 3, 2), [3, 2], 1.0)
+    decoder = seq2seq.BasicDecoder(tf.nn.rnn_cell.BasicRNNCell(2), helper, tf.zeros([2, 2]))
+    return probe(seq2seq.dynamic_decode(decoder)[0])
+
+
 def beam_search():
     seq2seq = tf.contrib.seq2seq
     memory, lengths = seq2seq.tile_batch((ramp(2, 3, 2), tf.constant([3, 2])), 3)
@@ -103,6 +110,7 @@ COMPUTATIONS = [
     monotonic_attention,
     training_with_attention,
     helpers,
+    training_on_its_own_outputs,
     beam_search,
     gather_tree,
     sequence_loss,
