@@ -90,6 +90,14 @@ def test_a_model_takes_its_parameters_as_one_vector():
     np.testing.assert_allclose(outputs, np.maximum(STEPS[:1] @ w.T + h @ r.T + 2 * b, 0), atol=1e-6)
 
 
+def test_a_layer_that_is_given_an_input_size_is_the_model_of_early_releases():
+    gru = cudnn_rnn.CudnnGRU(num_layers=1, num_units=2, input_size=3)
+    params = tf.zeros([gru.params_size()])  # The update gate is then one half.
+    _, h = gru(STEPS[:1], tf.ones([1, 2, 2]), params)
+    np.testing.assert_array_equal(evaluate(h), np.full([1, 2, 2], 0.5))
+    assert isinstance(cudnn_rnn.CudnnLSTM(1, 2, 3), cudnn_rnn_ops.CudnnLSTM)
+
+
 def test_dropout_acts_between_layers_and_only_in_training():
     def dropouts(layers, training):
         with tf.Graph().as_default() as graph:

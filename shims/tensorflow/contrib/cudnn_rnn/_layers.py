@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import numbers
 from typing import Any
 
 import tensorflow.compat.v1 as tf
 
 from ..rnn._base import dimension, width
-from . import _checkpoints
+from . import _checkpoints, _ops
 from ._layout import Layout, count_directions
 from ._stack import State, run_stack
 
@@ -33,6 +34,14 @@ class _CudnnRNN(tf.layers.Layer):
     built: bool
     _rnn_mode: str
     _saveable_cls: type[_checkpoints.CudnnOpaqueParamsSaveable]
+    _model_cls: Any
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        # Up to TF 1.4 these names were the models', whose third argument is the input's size.
+        size = args[2] if len(args) > 2 else kwargs.get("input_size")
+        if cls.__module__ == __name__ and isinstance(size, numbers.Integral):
+            return cls._model_cls(*args, **kwargs)
+        return super().__new__(cls, *args, **kwargs)
 
     def __init__(
         self,
@@ -137,6 +146,7 @@ class CudnnLSTM(_CudnnRNN):
 
     _rnn_mode = "lstm"
     _saveable_cls = _checkpoints.CudnnLSTMSaveable
+    _model_cls = _ops.CudnnLSTM
 
 
 class CudnnGRU(_CudnnRNN):
@@ -144,6 +154,7 @@ class CudnnGRU(_CudnnRNN):
 
     _rnn_mode = "gru"
     _saveable_cls = _checkpoints.CudnnGRUSaveable
+    _model_cls = _ops.CudnnGRU
 
 
 class CudnnRNNTanh(_CudnnRNN):
@@ -151,6 +162,7 @@ class CudnnRNNTanh(_CudnnRNN):
 
     _rnn_mode = "rnn_tanh"
     _saveable_cls = _checkpoints.CudnnRNNTanhSaveable
+    _model_cls = _ops.CudnnRNNTanh
 
 
 class CudnnRNNRelu(_CudnnRNN):
@@ -158,3 +170,4 @@ class CudnnRNNRelu(_CudnnRNN):
 
     _rnn_mode = "rnn_relu"
     _saveable_cls = _checkpoints.CudnnRNNReluSaveable
+    _model_cls = _ops.CudnnRNNRelu
