@@ -32,6 +32,15 @@ def test_a_validation_monitor_stops_training_that_gets_worse():
     assert estimator.get_variable_value("global_step") < 6
 
 
+def test_params_can_be_replaced_where_the_model_takes_them():
+    estimator = learn.Estimator(lambda x, y, params: (x, y * params, tf.no_op()), "model", None, 1)
+    assert estimator.set_params(params=3.0).get_params() == {"params": 3.0}
+    with pytest.raises(ValueError, match="Only 'params'"):
+        estimator.set_params(rate=1)
+    with pytest.raises(ValueError, match="does not take them"):
+        learn.Estimator(model_fn, "model").set_params(params=3.0)
+
+
 def test_iterators_are_read_once_and_predictions_keep_their_order():
     estimator = learn.Estimator(model_fn, "model").fit(iter(X[:, None]), iter(Y), batch_size=3)
     assert estimator.get_variable_value("global_step") == 2

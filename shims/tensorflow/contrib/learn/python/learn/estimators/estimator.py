@@ -232,11 +232,26 @@ class Estimator(BaseEstimator):
         feature_engineering_fn: Callable[[Any, Any], Any] | None = None,
     ) -> None:
         super().__init__(model_dir, config)
+        self._model_fn: Any = model_fn
+        self.params = self._checked_params(params)
+        self._feature_engineering_fn = feature_engineering_fn or (lambda *inputs: inputs)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """`params`, as scikit-learn asks for it. There is no inner estimator for `deep` to add."""
+        return {"params": self.params}
+
+    def set_params(self, **params: Any) -> Estimator:
+        """Replaces what `get_params` gives."""
+        if others := sorted(set(params) - {"params"}):
+            raise ValueError(f"Only 'params' can be set, not {others}")
+        self.params = self._checked_params(params.get("params", self.params))
+        return self
+
+    def _checked_params(self, params: Any) -> Any:
+        model_fn = self._model_fn
         if model_fn and params is not None and "params" not in argument_names(model_fn):
             raise ValueError(f"There are params, but the model_fn {model_fn} does not take them.")
-        self._model_fn: Any = model_fn
-        self.params = params
-        self._feature_engineering_fn = feature_engineering_fn or (lambda *inputs: inputs)
+        return params
 
     @property
     def model_fn(self) -> Callable[..., ModelFnOps]:
