@@ -49,8 +49,11 @@ class Uses:
                 self.packages.add(name[0])
                 self._add_name(name)
                 bound[alias or name[0]] = name if alias else name[:1]
+        bound = _from_star(tree) | bound
         for node in ast.walk(tree):
             match node:
+                case ast.Name():
+                    self._add_name(_dotted(node, bound))
                 case ast.Attribute(attr=attribute):
                     self.attributes.add(attribute)
                     self._add_name(_dotted(node, bound))
@@ -142,6 +145,24 @@ def _imports(tree: ast.AST) -> Iterator[tuple[int, Path, str | None]]:
             module = tuple(node.module.split(".")) if node.module else ()
             for alias in node.names:
                 yield node.level, (*module, alias.name), alias.asname or alias.name
+
+
+def _from_star(tree: ast.AST) -> dict[str, Path]:
+    """The full names of the variables that only a file's single `import *` can have supplied."""
+    imports = list(_imports(tree))
+    stars = [() if level else name[:-1] for level, name, alias in imports if alias == "*"]
+    if len(stars) != 1 or stars[0][:1] != ("keras",):
+        return {}
+    read, own = set(), {alias or name[0] for _, name, alias in imports}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(id=name, ctx=ast.Load()):
+                read.add(name)
+            case ast.Name(id=name) | ast.arg(arg=name):
+                own.add(name)
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                own.add(name)
+    return {name: (*stars[0], name) for name in read - own}
 
 
 def _dotted(node: ast.AST, bound: dict[str, Path]) -> Path:

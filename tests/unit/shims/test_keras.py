@@ -126,6 +126,11 @@ def test_any_line_of_the_script_can_show_that_it_means_keras_3(later, expected):
     assert version(names["x"]) == expected
 
 
+@pytest.mark.parametrize(("first", "expected"), [("", 3), ("import random", 2), ("random = 1", 2)])
+def test_a_name_from_a_star_import_counts_unless_the_file_has_its_own(first, expected):
+    assert version(run(f"{first}\nfrom keras import *\nif 0: random.normal")["Model"]) == expected
+
+
 def test_the_modules_that_the_script_imports_count_and_no_others():
     write({"helper.py": "print 'Python 2'", "other.py": "from keras import ops"})
     assert version(run("from keras import Model\nif 0: import helper")["Model"]) == 2
