@@ -62,6 +62,15 @@ def _decode(text: str, encoding: str = "ascii", errors: str = "strict") -> str:
     return text.encode(encoding, errors).decode(encoding, errors)
 
 
+def decoding(unicode: Any) -> Any:
+    """What `unicode(text, encoding)` calls. A module's own `unicode` is left alone."""
+
+    def decode(text: Any, *args: Any, **kwargs: Any) -> str:
+        return (_decode if isinstance(text, str) else str)(text, *args, **kwargs)
+
+    return decode if unicode is str else unicode
+
+
 def _method(function: Callable) -> Callable[[Any], Callable]:
     return lambda owner: functools.partial(function, owner)
 

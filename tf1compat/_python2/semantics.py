@@ -63,6 +63,8 @@ class _Rewriter(ast.NodeTransformer):
     def _rewrite_Call(self, node: ast.Call) -> ast.expr:
         if isinstance(node.func, ast.Attribute) and node.func.attr in ("items", "keys", "values"):
             return _call("list_if_view", node, at=node)
+        if getattr(node.func, "id", "") == "unicode" and (len(node.args) > 1 or node.keywords):
+            node.func = _call("decoding", node.func, at=node)
         return node
 
     def _rewrite_Name(self, node: ast.Name) -> ast.expr:

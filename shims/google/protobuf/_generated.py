@@ -21,7 +21,7 @@ _MISSING = object()
 
 def accept_old_files() -> None:
     """Lets upb run the statements of an old file. The pure Python implementation runs them."""
-    from google.protobuf import descriptor_pb2
+    from google.protobuf import descriptor, descriptor_pb2
     from google.protobuf.internal import api_implementation
 
     if api_implementation.Type() != "upb":
@@ -31,11 +31,28 @@ def accept_old_files() -> None:
     # Each constructor calls this, which raises, and then looks its descriptor up.
     upb.Message._CheckCalledFromGeneratedFile = staticmethod(lambda: record(NAME))
     builtin_types.add_attribute(upb.Message, "RegisterExtension", classmethod(_check_extension))
+    _accept_strings(descriptor)
     for kind in _KINDS:
         getattr(upb, f"{kind}Descriptor").__setattr__ = _set_attribute
     sample = descriptor_pb2.FileDescriptorSet.DESCRIPTOR
     type(sample.fields_by_name).__setitem__ = _set_item
     type(sample.fields).append = _append
+
+
+def _accept_strings(descriptor: Any) -> None:
+    """protoc 2.5 wrote serialized data as strings of Python 2, with a character for each byte."""
+    new, parse = descriptor.FileDescriptor.__new__, descriptor._ParseOptions
+
+    def as_bytes(data: Any) -> Any:
+        return data.encode("latin1") if isinstance(data, str) else data
+
+    def new_file(*args: Any, **kwargs: Any) -> Any:
+        if "serialized_pb" in kwargs:
+            kwargs["serialized_pb"] = as_bytes(kwargs["serialized_pb"])
+        return new(*args, **kwargs)
+
+    descriptor.FileDescriptor.__new__ = staticmethod(new_file)
+    descriptor._ParseOptions = lambda message, string: parse(message, as_bytes(string))
 
 
 def _set_attribute(descriptor: Any, name: str, value: Any) -> None:

@@ -49,3 +49,8 @@ def test_a_file_opens_with_universal_newlines(python2):
         with open("a.txt", "rU") as f, file("a.txt", mode="Ub") as g: x = f.read(), g.read()
     """
     assert python2(source)["x"] == ("1\n2\n", "1\n2\n")
+
+
+def test_unicode_takes_an_encoding_for_text_as_for_bytes(python2):
+    found = python2("x = unicode('é', 'utf-8'), unicode(b'\\xe9', encoding='latin1'), unicode(1)")
+    assert found["x"] == ("é", "é", "1")

@@ -100,3 +100,15 @@ def test_a_class_made_later_takes_booleans_in_integer_and_enum_fields(old):
     item = old.Item(ids=[False], part={"on": True})
     item.kind = True
     assert (item.ids, item.part.on, item.kind) == ([0], True, 1)
+
+
+def test_a_schema_may_be_a_string_of_python_2():
+    from google.protobuf.descriptor import FileDescriptor, _ParseOptions
+
+    schema = descriptor_pb2.FileDescriptorProto(
+        name="text.proto", message_type=[{"name": "A" * 200}]
+    )
+    text = schema.SerializeToString().decode("latin1")
+    file = FileDescriptor(name="text.proto", package="", serialized_pb=text)
+    assert list(file.message_types_by_name) == ["A" * 200]
+    assert _ParseOptions(descriptor_pb2.FieldOptions(), "\020\001").packed
