@@ -56,9 +56,10 @@ def install(
     shims.install()
 
     from tf1compat._runtime import hooks
-    from tf1compat._tf import old_meta_graphs
+    from tf1compat._tf import old_meta_graphs, seeds
 
     old_meta_graphs.install()
+    seeds.install()
     hooks.install()
     numpy1.install()
     _installed = True
