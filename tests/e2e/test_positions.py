@@ -48,6 +48,13 @@ def test_the_setting_resumes_a_seeded_pipeline_in_the_same_order(name):
 
 
 @recorded
+def test_a_graph_seed_goes_on_in_the_order_of_format_1():
+    iterator = iter(PIPELINES["graph_seed"]())
+    expected = restore(iterator, "graph_seed")
+    assert remaining(iterator) == expected
+
+
+@recorded
 @pytest.mark.parametrize("name", TRANSFORMED)
 def test_a_transformed_dataset_names_the_setting_and_resumes_with_it(name):
     with pytest.raises(tf.errors.NotFoundError, match="TF1COMPAT_POSITION_FORMAT=1 and run again"):

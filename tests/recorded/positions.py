@@ -79,6 +79,12 @@ def short_and_seeded():
     return [tf.train.shuffle_batch([number], 2, 500, 50, seed=3)]
 
 
+def graph_seed():
+    tf.set_random_seed(4)
+    number = tf.train.range_input_producer(60, num_epochs=2).dequeue()
+    return [tf.train.shuffle_batch([number], 5, 20, 5)]
+
+
 def by_hand(capacity):
     return data.shuffle_batch(data.slice_input_producer([range(300)], 1), 5, capacity, 10)
 
@@ -104,6 +110,7 @@ PIPELINES = {
     "fixed_length": lambda: tf1compat.to_dataset(fixed_length),
     "padded": lambda: tf1compat.to_dataset(padded),
     "short_and_seeded": lambda: tf1compat.to_dataset(short_and_seeded),
+    "graph_seed": lambda: tf1compat.to_dataset(graph_seed),
     "by_hand": lambda: by_hand(150),
     "by_hand_in_two_steps": by_hand_in_two_steps,
 }

@@ -8,6 +8,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._tf import seeds
+from tf1compat.data._positions import is_format1
 from tf1compat.shims._core import deprecations
 from tf1compat.shims._core.scope import tf1_scope
 
@@ -26,6 +28,10 @@ def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> It
         stack.enter_context(deprecations.silenced())
         stack.enter_context(tf1_scope(function))
         graph = stack.enter_context((graph or tf.Graph()).as_default())
+        if is_format1():  # Its positions are in the orders that today's op seeds give.
+            seeds.leave_alone(graph)
+        else:
+            seeds.count_in(graph)
         v1.get_variable_scope().set_use_resource(False)
         yield graph
 

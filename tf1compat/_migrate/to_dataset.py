@@ -17,7 +17,7 @@ from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
 from tf1compat._migrate.tf1_graph import tf1_graph
 from tf1compat._tf import datasets, private
-from tf1compat.data._positions import marked, resumable
+from tf1compat.data._positions import is_format1, marked, resumable
 
 _BATCHES_AHEAD = 2
 
@@ -33,12 +33,19 @@ def dataset_of(
         )
     if gone := private.missing():
         raise UnsupportedPipelineError(f"This TensorFlow has no {gone[0]}. [missing-hook]")
-    with tf1_graph(input_fn) as graph:
-        structure = _as_structure(input_fn(*args, **kwargs))
-    tensors = [t for t in tf.nest.flatten(structure, expand_composites=True) if t is not None]
+
+    def call() -> tuple[tf.Graph, Any]:
+        with tf1_graph(input_fn) as graph:
+            return graph, _as_structure(input_fn(*args, **kwargs))
+
+    first, was_format1 = call(), is_format1()
     seed = agreed_seed()
 
     def build() -> tf.data.Dataset:
+        graph, structure = first
+        if graph.seed is not None and is_format1() != was_format1:
+            graph, structure = call()  # A graph seed gives other op seeds in format 1.
+        tensors = [t for t in tf.nest.flatten(structure, expand_composites=True) if t is not None]
         with tf1_graph(input_fn, graph):
             pipeline = _compile(tensors, graph)
         batches = marked(_restructure(pipeline.dataset(seed), structure))
