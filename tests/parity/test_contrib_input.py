@@ -1,9 +1,11 @@
 """contrib's readers and samplers run on tf.data, and give the rows of stock queues."""
 
+import pytest
 import tensorflow as tf
 from tensorflow.contrib import learn, training
 
 from tests.parity.harness import on_queues, on_tf_data
+from tests.parity.outcomes import drain
 from tests.parity.shims.computations.contrib_input import FEATURES, in_order, write_records
 
 
@@ -54,3 +56,29 @@ def test_rejection_keeps_the_accepted_rows():
         return training.rejection_sample([n], lambda row: tf.to_float(row[0] % 2), 2)
 
     assert on_both_engines(build) == [[[[1, 3]], [[5, 7]]]] * 2
+
+
+def test_rejection_takes_a_list_that_may_hold_sparse_tensors():
+    def build():
+        n = tf.train.range_input_producer(4, num_epochs=1, shuffle=False).dequeue()
+        row = [n, tf.SparseTensor([[1]], [n], [2])]
+        _, sparse = training.rejection_sample(row, lambda row: tf.to_float(row[0] % 2), 2)
+        return tf.sparse_tensor_to_dense(sparse)
+
+    assert on_both_engines(build) == [[[[0, 1], [0, 3]]]] * 2
+    with pytest.raises(TypeError, match="must be a list"):
+        training.rejection_sample({"n": 1}, lambda _: 1.0, 2)
+
+
+@pytest.mark.parametrize(
+    ("steps", "length", "lengths", "error"),
+    [(3, 3, [2, 1], None), (0, 0, [], "InvalidArgumentError"), (3, 9, [], "InvalidArgumentError")],
+)
+def test_the_state_saver_stops_after_its_input_and_checks_lengths(steps, length, lengths, error):
+    n = tf.train.range_input_producer(1, num_epochs=1).dequeue()
+    batch = training.batch_sequences_with_states(
+        "key", {"x": tf.range(n + steps)}, {}, length, {"state": 0.0}, 2, 1
+    )
+    outcome = drain([batch.length[0], batch.save_state("state", batch.state("state"))])
+    assert [step[0] for step in outcome["steps"]] == lengths
+    assert (outcome["loop"], outcome["join"]) == ("OutOfRangeError", error)

@@ -41,7 +41,7 @@ class _Call:
     """A call in progress.
 
     Attributes:
-        suspects: The queues that had no rows for it, and its ops on such Barriers, at the last check.
+        suspects: The queues, and its takes from Barriers, that had no rows at the last check.
     """
 
     uses: QueueUses

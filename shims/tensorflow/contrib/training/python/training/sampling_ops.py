@@ -30,8 +30,9 @@ def rejection_sample(
     With `enqueue_many`, `tensors` hold several rows, and a queue of `prebatch_capacity` rows hands
     them on one by one. `runtime_checks` makes a probability outside 0..1 an error.
     """
+    _check_list(tensors)
     with tf.variable_scope(name, "rejection_sample", tensors):
-        row = [tf.convert_to_tensor(tensor) for tensor in tensors]
+        row = [tf.convert_to_tensor_or_sparse_tensor(tensor) for tensor in tensors]
         if enqueue_many:
             _row_count(row)
             single = tf.train.batch(row, 1, prebatch_threads, prebatch_capacity, enqueue_many=True)
@@ -72,8 +73,7 @@ def stratified_sample(
     Returns:
         The list of batched tensors, and their labels.
     """
-    if not isinstance(tensors, list | tuple):
-        raise TypeError(f"tensors must be a list, not {tensors!r}")
+    _check_list(tensors)
     with tf.name_scope(name, "stratified_sample", [*tensors, labels]):
         rows = [tf.convert_to_tensor(tensor) for tensor in tensors]
         labels = tf.convert_to_tensor(labels)
@@ -98,6 +98,11 @@ def stratified_sample(
             )
         )
     return batch, batch_labels
+
+
+def _check_list(tensors: Any) -> None:
+    if not isinstance(tensors, list | tuple):
+        raise TypeError(f"tensors must be a list, not {tensors!r}")
 
 
 def _estimate_data_distribution(

@@ -92,8 +92,14 @@ class SequenceQueueingStateSaver:
     def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Any:
         """The op that refuses new sequences. Those that wait go on, unless they are cancelled."""
         with tf.name_scope(name, "SQSSClose"):
-            stores = self._barrier, self._places
-            return tf.group(*(store.close(cancel_pending_enqueues) for store in stores))
+            if not cancel_pending_enqueues:
+                with tf.control_dependencies([self._places.close()]):
+                    return self._barrier.close()
+            # Cancelling a Barrier that is closed and has no incomplete entry never returns.
+            is_done = self._places.is_closed() & tf.equal(self._barrier.incomplete_size(), 0)
+            cancel = tf.cond(is_done, tf.no_op, lambda: self._barrier.close(True))
+            with tf.control_dependencies([is_done]):
+                return tf.group(cancel, self._places.close(True))
 
     def add_runner(self, num_threads: int) -> None:
         """Adds a QueueRunner that runs `prefetch_op`."""
@@ -126,7 +132,12 @@ class SequenceQueueingStateSaver:
     def _cut(self, key: tf.Tensor, length: tf.Tensor) -> tuple[tf.Tensor, dict[str, Any]]:
         """The keys of a sequence's pieces, and their components but for the states."""
         steps = self._num_unroll
-        count = _checked_length(self._sequences, steps) // steps
+        padded = _checked_length(self._sequences, steps)
+        message = "A sequence needs a step, and at least input_length. Its steps and input_length:"
+        with tf.control_dependencies(
+            [tf.Assert(padded >= tf.maximum(length, 1), [message, padded, length])]
+        ):
+            count = padded // steps
         numbers = tf.range(count)
         as_text = functools.partial(tf.as_string, width=5, fill="0")
         keys = tf.string_join([as_text(numbers), "_of_", as_text(count), ":", key])
