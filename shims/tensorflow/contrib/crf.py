@@ -33,12 +33,13 @@ __all__ = [
 
 def crf_unary_score(tag_indices: Any, sequence_lengths: Any, inputs: Any) -> tf.Tensor:
     """For each sequence, the sum of the scores of its tags."""
-    return _sum_within(tf.gather(inputs, tag_indices, axis=2, batch_dims=2), sequence_lengths)
+    tags = _without_padding(tag_indices, sequence_lengths)
+    return _sum_within(tf.gather(inputs, tags, axis=2, batch_dims=2), sequence_lengths)
 
 
 def crf_binary_score(tag_indices: Any, sequence_lengths: Any, transition_params: Any) -> tf.Tensor:
     """For each sequence, the sum of the scores of its transitions."""
-    tags = tf.convert_to_tensor(tag_indices)
+    tags = _without_padding(tag_indices, sequence_lengths)
     scores = tf.gather_nd(transition_params, tf.stack([tags[:, :-1], tags[:, 1:]], 2))
     return _sum_within(scores, tf.convert_to_tensor(sequence_lengths) - 1)
 
@@ -154,6 +155,12 @@ class CrfDecodeBackwardRnnCell(VectorSizes, RNNCell):
     def __call__(self, inputs: Any, state: Any, scope: Any = None) -> tuple[tf.Tensor, tf.Tensor]:
         tags = tf.gather(inputs, state, axis=1, batch_dims=1)
         return tags, tags
+
+
+def _without_padding(tag_indices: Any, lengths: Any) -> tf.Tensor:
+    """The tags with zeros in their padding, which may hold a number that is no tag, such as -1."""
+    tags = tf.convert_to_tensor(tag_indices)
+    return tags * tf.sequence_mask(lengths, tf.shape(tags)[1], tags.dtype)
 
 
 def _sum_within(scores: tf.Tensor, lengths: Any) -> tf.Tensor:

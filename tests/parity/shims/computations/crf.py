@@ -28,4 +28,9 @@ def lengths_of_truncated_sequences():
     return probe(tf.contrib.crf.crf_log_likelihood(scores, tags, tf.constant([5, 3])))
 
 
-COMPUTATIONS = [log_likelihood, decoding, lengths_of_truncated_sequences]
+def padding_that_is_no_tag():
+    scores, tags = tf.constant(ramp(3, 2, 3)), tf.constant([[1, 3], [2, -1], [0, 1]])
+    return probe(tf.contrib.crf.crf_log_likelihood(scores, tags, tf.constant([1, 1, 2])))
+
+
+COMPUTATIONS = [log_likelihood, decoding, lengths_of_truncated_sequences, padding_that_is_no_tag]
