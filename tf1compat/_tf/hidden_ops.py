@@ -163,8 +163,12 @@ def _hiding_class(stock: Any) -> type:
 
         @property
         def graph_def_versions(self) -> Any:
-            has_functions = self._tf1compat_hidden.functions
-            return self.as_graph_def().versions if has_functions else super().graph_def_versions
+            # TensorFlow reads this for each op that it builds, so it must not export the graph.
+            hidden, versions = self._tf1compat_hidden, super().graph_def_versions
+            hides_all = hidden.functions and self._functions.keys() <= hidden.functions
+            if hides_all and versions.min_consumer == _FUNCTIONS_VERSION:
+                versions.min_consumer = hidden.min_consumer
+            return versions
 
         def _as_graph_def(self, *args: Any, **kwargs: Any) -> tuple[Any, int]:
             hidden = self._tf1compat_hidden
