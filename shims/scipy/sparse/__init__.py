@@ -17,7 +17,8 @@ def add_dense_attribute() -> None:
         record(_A)
         return matrix.toarray()
 
-    builtin_types.add_attribute(spmatrix, "A", property(dense))
+    if isinstance(spmatrix, type):  # Without SciPy, it is only a step on the path to this shim.
+        builtin_types.add_attribute(spmatrix, "A", property(dense))
 
 
 SHIMS = [Patch(_A, add_dense_attribute, "toarray()")]
