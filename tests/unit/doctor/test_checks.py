@@ -5,6 +5,7 @@ import pytest
 
 from tests.launching import write
 from tests.unit.doctor.projects import examine, found
+from tf1compat._doctor.checks import modules
 
 HEADER = "import sys, numpy as np, tensorflow as tf; print()\n"
 
@@ -20,7 +21,7 @@ HEADER = "import sys, numpy as np, tensorflow as tf; print()\n"
         ("from tensorflow.contrib.tensorrt import create_inference_graph", "note no-shim"),
         ("from tensorflow.train import absent", "blocker no-shim"),
         ("tf.GraphKeys.ABSENT", "blocker no-shim"),
-        ("np.find_common_type([], [])", "blocker no-shim"),
+        ("from scipy.signal import absent", "blocker no-shim"),
         ("import keras; keras.layers.Dense(output_dim=3)", "blocker keras1"),
         ("from keras.layers import *; MaxPooling2D(border_mode='same')", "blocker keras1"),
         ("from keras.layers.convolutional import Conv2D as C; C(8, 3, 3)", "note keras1"),
@@ -96,3 +97,9 @@ def test_a_module_that_an_installed_library_lacks_may_matter(monkeypatch):
     write({"site-packages/films/__init__.py": "raise SystemExit", "site-packages/films/io.py": ""})
     monkeypatch.syspath_prepend("site-packages")
     assert found("import films.io\nimport films.editor") == ["note no-module train.py:2"]
+
+
+def test_only_the_image_functions_do_without_scipy(monkeypatch):
+    monkeypatch.setattr(modules, "is_library", lambda name: False)
+    source = "from scipy.misc import imread\nimport scipy.sparse"
+    assert found(source) == ["blocker not-installed train.py:2"]

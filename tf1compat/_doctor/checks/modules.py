@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
+import re
 import sys
 from collections.abc import Iterator
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
@@ -30,6 +31,8 @@ _DISTRIBUTIONS = {
     "skimage": "scikit-image", "sklearn": "scikit-learn", "yaml": "PyYAML",
     **{name: name for name in _SAME_NAME.split()},
 }  # fmt: skip
+# SciPy's other modules import too, but hold only shims that need the real ones.
+_NEEDS_NO_SCIPY = re.compile(r"scipy\.(misc\b|ndimage\.imread$)")
 _BUILDS = {
     ".pyx": "has not been compiled from {} for this Python. Build it with Cython.",
     **dict.fromkeys((".c", ".cc", ".cpp"), "has not been compiled from {} for this Python."),
@@ -97,6 +100,8 @@ def _missing_submodule(site: Site, imported: Import) -> Iterator[Observation]:
 
 def _is_shimmed(name: str) -> bool:
     """Some shims stand in for a whole module, as for `scipy.misc` where there is no SciPy."""
+    if name.startswith("scipy.") and not _NEEDS_NO_SCIPY.match(name):
+        return False
     with contextlib.suppress(ImportError):
         return bool((status := look_up(name)) and status.works)
     return False
