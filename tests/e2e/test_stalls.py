@@ -218,7 +218,8 @@ def test_a_state_that_is_not_saved(saved, lines):
         session.run(step)
         if len(saved) < len(states):
             with waiting(session, step):
-                assert "save_state" in lines.next("states-not-saved")
+                line = lines.next("states-not-saved")
+            assert "save_state" in line and "test_stalls.py:" in line
         else:
             session.run(step)
             assert lines.pending.empty()

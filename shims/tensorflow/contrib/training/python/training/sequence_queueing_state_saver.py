@@ -58,6 +58,7 @@ class SequenceQueueingStateSaver:
             )
         self._batch_size, self._num_unroll = batch_size, num_unroll
         self._allow_small_batch = allow_small_batch
+        self._next_batch: NextQueuedSequenceBatch | None = None
         with tf.name_scope(name, "SQSS") as self._scope:
             self._sequences = _as_tensors(input_sequences, "sequences")
             self._context = _as_tensors(input_context, "context")
@@ -83,11 +84,14 @@ class SequenceQueueingStateSaver:
     num_unroll = property(lambda self: self._num_unroll)
     prefetch_op = property(lambda self: self._prefetch_op)
 
-    @functools.cached_property
+    @property
     def next_batch(self) -> NextQueuedSequenceBatch:
         """The oldest pieces whose states have arrived."""
-        with tf.name_scope(self._scope):
-            return NextQueuedSequenceBatch(self)
+        # With cached_property, messages would take a line of functools for the user's.
+        if self._next_batch is None:
+            with tf.name_scope(self._scope):
+                self._next_batch = NextQueuedSequenceBatch(self)
+        return self._next_batch
 
     def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Any:
         """The op that refuses new sequences. Those that wait go on, unless they are cancelled."""
