@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import importlib.machinery
+import sys
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
@@ -178,9 +180,30 @@ def _make_package(owner: str, sources: Sequence[str]) -> ModuleType:
             found.update(dir(equivalents.resolve(source)) if exported is MISSING else exported)
         return sorted(found)
 
+    def fill() -> None:
+        old = (name for name in manifest.exported(owner) if equivalents.find(f"{owner}.{name}"))
+        for name in {*names(), *old} - {*vars(module)}:
+            if not name.startswith("_"):
+                with contextlib.suppress(AttributeError, ImportError):
+                    setattr(module, name, get(name))
+
+    class LazyPackage(Proxy):
+        @property
+        def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+            if _is_script_reading_a_dictionary():
+                fill()
+            return vars(module)
+
     module = ModuleType(owner)
     vars(module).update(__getattr__=get, __dir__=names)
-    package = Proxy(owner, lambda: module)
+    package = LazyPackage(owner, lambda: module)
     package.__path__ = []
     package.__spec__ = importlib.machinery.ModuleSpec(owner, None, is_package=True)
     return package
+
+
+def _is_script_reading_a_dictionary() -> bool:
+    """Whether the asking code spells a lookup such as `tf.contrib.rnn.__dict__[cell_name]`."""
+    frame = callers.asker()
+    is_script = callers.is_users_code() and callers.package() not in sys.stdlib_module_names
+    return bool(is_script and frame and {"__dict__", "vars"} & {*frame.f_code.co_names})

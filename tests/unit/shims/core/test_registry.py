@@ -32,7 +32,6 @@ def add_file(monkeypatch):
     [
         ("tensorflow.contrib.opt", "tensorflow.contrib.opt"),
         ("tensorflow.contrib.rnn", "tensorflow.contrib.rnn"),
-        ("tensorflow.contrib.rnn.python.ops.rnn", "tensorflow.contrib.rnn.python.ops.rnn"),
         ("tensorflow.v0.flags", "tensorflow"),
         ("stdlib.time", "time"),
     ],

@@ -23,6 +23,12 @@ def test_bad_arguments_are_named(call, message):
         call()
 
 
+def test_a_script_can_look_cells_up_in_the_packages_dictionary():
+    assert rnn.__dict__["GRUCell"] is rnn.GRUCell
+    assert rnn.NASCell in vars(rnn).values()
+    assert vars(tf.contrib.learn)["DNNRegressor"] is tf.contrib.learn.DNNRegressor
+
+
 def test_linear_is_where_custom_cells_import_it_from():
     inputs = [tf.ones([1, 2]), tf.ones([1, 1])]
     with tf.variable_scope("cell", initializer=tf.ones_initializer(), reuse=tf.AUTO_REUSE):
