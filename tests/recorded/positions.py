@@ -81,8 +81,9 @@ def short_and_seeded():
 
 def graph_seed():
     tf.set_random_seed(4)
-    number = tf.train.range_input_producer(60, num_epochs=2).dequeue()
-    return [tf.train.shuffle_batch([number], 5, 20, 5)]
+    sample = tf.Variable(tf.random_shuffle(tf.range(500))[:60])
+    number = tf.gather(sample, tf.train.range_input_producer(60, num_epochs=2).dequeue())
+    return [tf.train.batch([number], 5)]
 
 
 def by_hand(capacity):
