@@ -59,13 +59,20 @@ def sliding_window_batch(
         raise ValueError("stride is the old name of window_shift; pass only one")
     shift = next(value for value in (stride, window_shift, 1) if value is not None)
 
-    def batch(*window: Any) -> tf.data.Dataset:
-        elements = tf.data.Dataset.zip(window if len(window) > 1 else window[0])
-        # With a size that is not a constant, the static batch size is unknown, as it was.
-        size = tf.placeholder_with_default(tf.cast(window_size, tf.int64), [])
-        return elements.batch(size)
+    def apply(dataset: tf.data.Dataset) -> tf.data.Dataset:
+        def batch(*window: Any) -> tf.data.Dataset:
+            # With a size that is not a constant, the static batch size is unknown, as it was.
+            size = tf.placeholder_with_default(tf.cast(window_size, tf.int64), [])
+            return tf.data.Dataset.zip(_element_of(dataset, window)).batch(size)
 
-    return lambda dataset: dataset.window(window_size, shift, window_stride, True).flat_map(batch)
+        return dataset.window(window_size, shift, window_stride, True).flat_map(batch)
+
+    return apply
+
+
+def _element_of(dataset: tf.data.Dataset, arguments: tuple[Any, ...]) -> Any:
+    """The element behind a mapped function's arguments. tf.data unpacks only a plain tuple."""
+    return arguments if type(dataset.element_spec) is tuple else arguments[0]
 
 
 def assert_element_shape(expected_shapes: Any) -> Transformation:
@@ -75,9 +82,8 @@ def assert_element_shape(expected_shapes: Any) -> Transformation:
         types = tf.data.get_output_types(dataset)
 
         def check(*parts: Any) -> Any:
-            element = parts if isinstance(types, tuple) else parts[0]
             return early_datasets.map_structure_up_to(
-                types, tf.ensure_shape, element, expected_shapes
+                types, tf.ensure_shape, _element_of(dataset, parts), expected_shapes
             )
 
         return dataset.map(check)

@@ -157,7 +157,12 @@ class _MatchRate(Mean):
 
     def call(self, labels: Any, predictions: Any, weights: Any = None) -> Any:  # type: ignore[override]
         """Adds a batch. Returns its arguments."""
-        expected, predicted = self._classes(*map(tf.convert_to_tensor, (labels, predictions)))
+        pair = labels, predictions
+        # A list takes the type of the tensor that it is compared with.
+        dtype = next((part.dtype for part in pair if tf.is_tensor(part)), None)
+        expected, predicted = self._classes(
+            *(tf.convert_to_tensor(part, dtype_hint=dtype) for part in pair)
+        )
         check = tf.assert_equal(
             tf.shape(expected), tf.shape(predicted), message="labels and predictions do not pair up"
         )
