@@ -1,4 +1,4 @@
-"""Removes nodes and functions from a GraphDef."""
+"""Reads and edits the protocol buffers of graphs."""
 
 from __future__ import annotations
 
@@ -7,12 +7,21 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._tf import private
+
 
 def remove(messages: Any, is_unwanted: Callable[[Any], bool]) -> None:
     """Deletes the unwanted entries of a repeated field."""
     for index in reversed(range(len(messages))):
         if is_unwanted(messages[index]):
             del messages[index]
+
+
+def variables_in(meta_graph: tf.compat.v1.MetaGraphDef, collection: str) -> dict[str, Any]:
+    """By op name, the `VariableDef` of each variable in one of a meta graph's collections."""
+    texts = meta_graph.collection_def[collection].bytes_list.value
+    variables = map(private.lookup("variable_def").FromString, texts)
+    return {variable.variable_name.partition(":")[0]: variable for variable in variables}
 
 
 def functions_used(nodes: Iterable[Any], library: Any, roots: Iterable[str] = ()) -> set[str]:

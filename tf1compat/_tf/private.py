@@ -38,6 +38,7 @@ _CALLED = {
     "simplify": "python.grappler.tf_optimizer:OptimizeGraph",
     "tfrecord_iterator": "python.lib.io._pywrap_record_io:RecordIterator",
     "tfrecords": "python.data.ops.readers:_TFRecordDataset",
+    "variable_def": "core.framework.variable_pb2:VariableDef",
 }
 # What the layer replaces, by the key that `patches.wrap` takes.
 PATCHED = {

@@ -1,0 +1,175 @@
+"""`load_weights` and `assert_same_model`, on Keras rewrites of models from TensorFlow 1.15."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from keras import layers
+
+import tf1compat
+from tests.recorded.trained_models import FOLDER, PICTURES, WORDS, convnet, results, rnn
+from tf1compat.testing import assert_same_model
+
+pytestmark = pytest.mark.tf2
+
+CONVNET = FOLDER / "convnet"
+
+
+def rewrite(epsilon=1e-3, momentum=0.9, slope=0.2, l2=0.05, ending=None):
+    decay = keras.regularizers.L2(l2)
+    return keras.Sequential([
+        keras.Input([6, 6, 2]),
+        layers.Conv2D(4, 3, padding="same", use_bias=False, kernel_regularizer=decay, name="a"),
+        layers.BatchNormalization(momentum=momentum, epsilon=epsilon, scale=False, name="norm"),
+        layers.ReLU(),
+        layers.Flatten(),
+        layers.Dense(5, name="b"),
+        layers.LeakyReLU(slope, name="leaky"),
+        layers.Dense(3, ending, use_bias=False, name="c"),
+    ], name="net")  # fmt: skip
+
+
+def test_weights_are_found_by_their_shapes():
+    model = rewrite()
+    sources = tf1compat.load_weights(model, CONVNET)
+    assert sources["net/norm/moving_mean"] == "conv1/BatchNorm/moving_mean"
+    assert sources["net/c/kernel"] == "Variable" and len(sources) == len(model.weights)
+    np.testing.assert_allclose(model(PICTURES), results("convnet")["logits"], atol=1e-5)
+    tf1compat.load_weights(model, CONVNET, moving_averages=True)
+    np.testing.assert_allclose(model(PICTURES), results("convnet")["averaged"], atol=1e-5)
+
+
+def test_an_lstm_is_loaded_through_functions():
+    def gates(tensor):
+        i, j, f, o = np.split(tensor, 4, axis=-1)
+        return np.concatenate([i, f + (tensor.ndim == 1), j, o], axis=-1)
+
+    model = keras.Sequential([layers.Embedding(7, 3), layers.LSTM(2), layers.Dense(3)])
+    model(WORDS)
+    names = {
+        "lstm_cell/kernel": lambda old: gates(old["rnn/basic_lstm_cell/kernel"][:3]),
+        "lstm_cell/recurrent_kernel": lambda old: gates(old["rnn/basic_lstm_cell/kernel"][3:]),
+        "lstm_cell/bias": lambda old: gates(old["rnn/basic_lstm_cell/bias"]),
+    }
+    tf1compat.load_weights(model, FOLDER / "rnn", names)
+    with pytest.raises(AssertionError, match="rows in another order"):
+        assert_same_model(rnn, model, WORDS, checkpoint=FOLDER / "rnn")
+    names["embeddings"] = lambda old: old["embedding"][[0, 4, 1, 5, 2, 6, 3]]
+    tf1compat.load_weights(model, FOLDER / "rnn", names)
+    assert_same_model(rnn, model, WORDS, checkpoint=FOLDER / "rnn")
+
+
+def stack(*names):
+    return keras.Sequential([keras.Input([2]), *(layers.Dense(2, name=n) for n in names)], name="m")
+
+
+def checkpoint(*scopes):
+    """The values in each scope are its position."""
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        for number, scope in enumerate(scopes):
+            tf.Variable(tf.fill([2, 2], float(number)), name=f"{scope}/weights")
+            tf.Variable(tf.fill([2], float(number)), name=f"{scope}/biases")
+        session.run(tf.compat.v1.global_variables_initializer())
+        return tf.compat.v1.train.Saver().save(session, "./model")
+
+
+@pytest.mark.parametrize(
+    ("layer_names", "scopes", "options", "expected"),
+    [
+        (["fc2", "fc1"], ["net/fc1", "net/fc2"], {}, [1, 0]),
+        (["b_fc", "a_fc"], ["a/fc", "b/fc"], {}, [1, 0]),
+        (["dense", "dense_1"], ["dense", "dense_1"], {}, [0, 1]),
+        (["x", "y"], ["p", "q"], {"names": {"x": "q"}}, [1, 0]),
+        (["x", "y"], ["p", "q"], {"names": {"y/bias": "p/biases"}}, [1, 0]),
+        (["x"], ["p", "q"], {"ignore": ["p"]}, [1]),
+    ],
+)
+def test_layers_of_one_shape_are_told_apart(layer_names, scopes, options, expected):
+    model = stack(*layer_names)
+    tf1compat.load_weights(model, checkpoint(*scopes), **options)
+    assert [{*np.ravel(x.kernel), *np.ravel(x.bias)} for x in model.layers] == [
+        {n} for n in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("layer_names", "scopes", "options", "message"),
+    [
+        (["x", "y"], ["p", "q"], {}, r"ambiguous: m/x/kernel \(2, 2\) may be p/weights, q/weights"),
+        (["dense_1", "dense_2"], ["dense", "dense_1"], {}, "ambiguous: m/dense_1/kernel"),
+        (["p", "y"], ["p"], {}, r"missing: m/y/bias \(2,\)"),
+        (["p"], ["p", "q"], {}, r"left over: q/weights \(2, 2\)"),
+        (["p"], ["p"], {"names": {"z": "p"}}, "no layer or weight 'z'"),
+        (["p"], ["p"], {"names": {"p": "z"}}, "'z'"),
+        (
+            ["p"],
+            ["p"],
+            {"names": {"bias": lambda old: old["p/biases"][:1]}},
+            r"gives float32 \(1,\)",
+        ),
+        (["p"], ["p"], {"ignore": ["z"]}, "ignore has 'z'"),
+        (["p"], ["p"], {"moving_averages": True}, "ExponentialMovingAverage"),
+    ],
+)
+def test_nothing_is_guessed_and_the_model_stays_unchanged(layer_names, scopes, options, message):
+    model = stack(*layer_names)
+    before = model.get_weights()
+    with pytest.raises(ValueError, match=message):
+        tf1compat.load_weights(model, checkpoint(*scopes), **options)
+    np.testing.assert_equal(model.get_weights(), before)
+
+
+def test_a_new_layer_can_be_left_as_it_is():
+    sources = tf1compat.load_weights(stack("p", "head"), checkpoint("p"), {"head": None})
+    assert sources == {"m/p/kernel": "p/weights", "m/p/bias": "p/biases"}
+
+
+def compare(model):
+    options = {"checkpoint": CONVNET, "gradients": True, "training_step": True}
+    assert_same_model(convnet, model, PICTURES, **options)
+
+
+@pytest.mark.parametrize("make", [rewrite, lambda: tf1compat.to_layer(convnet)])
+def test_a_true_rewrite_passes_and_is_left_as_it_was(make):
+    model = make()
+    model(PICTURES)
+    tf1compat.load_weights(model, CONVNET)
+    before = model.get_weights()
+    compare(model)
+    np.testing.assert_equal(model.get_weights(), before)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "expected"),
+    [
+        ({"epsilon": 0.1}, ["up to layer 'a', and not at layer 'norm'", "was 0.001, and is 0.1."]),
+        ({"slope": 0.3}, ["not at layer 'leaky'", "slope was 0.2, and is 0.3."]),
+        ({"ending": "softmax"}, ["Only the new model ends with a softmax."]),
+        ({"l2": 0.1}, ["regularisers differs", "Halve"]),
+        ({"momentum": 0.99}, ["BatchNorm/moving_mean differs", "was 0.9, and is 0.99."]),
+    ],
+)
+def test_a_usual_mistake_is_named(mistake, expected):
+    model = rewrite(**mistake)
+    tf1compat.load_weights(model, CONVNET)
+    with pytest.raises(AssertionError) as raised:
+        compare(model)
+    assert all(part in str(raised.value) for part in expected), raised.value
+
+
+def test_equal_outputs_with_other_gradients():
+    new = layers.Lambda(lambda x: x + tf.stop_gradient(x))
+    assert_same_model(lambda x: 2 * x, new, PICTURES)
+    with pytest.raises(AssertionError, match="gradient for input 0"):
+        assert_same_model(lambda x: 2 * x, new, PICTURES, gradients=True)
+
+
+def test_what_cannot_be_compared_is_refused():
+    with pytest.raises(ValueError, match="pass a checkpoint"):
+        assert_same_model(convnet, rewrite(), PICTURES)
+
+    def old(x, training):
+        return tf.layers.dropout(x, training=training)
+
+    with pytest.raises(ValueError, match=r"In training, op .* draws random numbers"):
+        assert_same_model(old, layers.Dropout(0.5), PICTURES, training_step=True)

@@ -1,0 +1,176 @@
+"""`to_layer`, against checkpoints and results from TensorFlow 1.15."""
+
+import functools
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf1compat
+from tests.recorded.trained_models import FOLDER, LABELS, MODELS, PICTURES, RATE, convnet, results
+
+pytestmark = pytest.mark.tf2
+
+close = functools.partial(np.testing.assert_allclose, rtol=1e-5, atol=1e-6)
+X = np.arange(6, dtype=np.float32).reshape(3, 2)
+
+
+def restored(name):
+    model_fn, inputs, _ = MODELS[name]
+    argument = keras.Input(batch_shape=inputs.shape, dtype=inputs.dtype)
+    return keras.Model(argument, tf1compat.to_layer(model_fn, FOLDER / name)(argument)), inputs
+
+
+def compiled(model):
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras.optimizers.SGD(RATE), loss)
+    return model
+
+
+def fit(model, inputs, epochs):
+    return compiled(model).fit(inputs, LABELS, len(inputs), epochs, verbose=0).history["loss"]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_checkpoint_gives_the_outputs_and_the_next_steps_of_tf_1_15(name):
+    model, inputs = restored(name)
+    close(model(inputs), results(name)["logits"])
+    close(fit(model, inputs, 3), results(name)["losses"])
+    weights = {weight.path: weight for weight in model.weights}
+    for path, value in results(name)["trained"].items():
+        close(weights[path], value)
+
+
+def test_the_weights_keep_their_names_and_their_order():
+    model, _ = restored("convnet")
+    assert [weight.path for weight in model.trainable_weights] == [
+        "conv1/weights", "conv1/BatchNorm/beta", "dense/kernel", "dense/bias", "Variable"
+    ]  # fmt: skip
+    assert len(model.non_trainable_weights) == 2
+
+
+def test_moving_averages():
+    layer = tf1compat.to_layer(convnet, FOLDER / "convnet" / "model.index", moving_averages=True)
+    close(layer(PICTURES), results("convnet")["averaged"])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_saving_and_exporting(name):
+    model, inputs = restored(name)
+    model.save_weights("model.weights.h5")
+    model.export("exported", input_signature=[tf.TensorSpec(inputs.shape, inputs.dtype)])
+    exported = tf.saved_model.load("exported")
+    close(exported.serve(inputs), results(name)["logits"])
+    fresh = keras.Model(model.input, tf1compat.to_layer(MODELS[name][0])(model.input))
+    fresh.load_weights("model.weights.h5")
+    close(fresh(inputs), results(name)["logits"])
+    with pytest.raises(NotImplementedError, match="save_weights"):
+        model.save("model.keras")
+
+
+def test_a_frozen_layer_keeps_its_statistics_too():
+    model, inputs = restored("convnet")
+    model.layers[-1].trainable = False
+    close(model(inputs, training=True), results("convnet")["logits"])
+    close(model(inputs), results("convnet")["logits"])
+
+
+def test_a_layer_inside_a_subclassed_model_that_fit_builds():
+    class Model(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.body = tf1compat.to_layer(convnet, FOLDER / "convnet")
+
+        def call(self, images, training=False):
+            return self.body(images, training=training)
+
+    model = Model()
+    close(fit(model, PICTURES, 2), results("convnet")["losses"][:2])
+    assert model.weights[0].path == "conv1/weights"
+
+
+def test_several_arguments_options_and_results():
+    def model_fn(left, right, units=1, training=False):
+        total = tf.layers.dense(left["x"] + right, units, kernel_initializer=tf.ones_initializer())
+        if training:
+            total += tf.get_variable("only_in_training", initializer=10.0)
+        return total, {"units": units, "kernel": tf.trainable_variables()[0]}
+
+    layer = tf1compat.to_layer(model_fn)
+    total, rest = layer({"x": X}, X.astype(np.float64), units=2)
+    assert total.numpy().tolist() == [[2, 2], [10, 10], [18, 18]]
+    assert rest["units"] == 2 and rest["kernel"].shape == (2, 2)
+    assert layer({"x": X[:1]}, X[:1], units=2, training=True)[0].numpy().tolist() == [[12, 12]]
+    with pytest.raises(ValueError, match=r"dense/kernel \(2, 3\), which was \(2, 2\)"):
+        layer({"x": X}, X, units=3)
+
+
+def test_a_mode_that_partial_has_set_stays():
+    layer = tf1compat.to_layer(functools.partial(convnet, is_training=False), FOLDER / "convnet")
+    close(layer(PICTURES, training=True), results("convnet")["logits"])
+
+
+def test_a_loss_counts_once():
+    def model_fn(x, includes):
+        tf.add_to_collection("losses", tf.nn.l2_loss(tf.get_variable("w", initializer=2.0)))
+        return x + tf.losses.get_total_loss() if includes else x
+
+    for includes, expected in ((False, [2.0]), (True, [])):
+        layer = tf1compat.to_layer(model_fn)
+        layer(X, includes=includes)
+        assert list(map(float, layer.losses)) == expected
+
+
+def test_dropout_draws_anew_and_a_seed_repeats_the_first_weights():
+    def model_fn(x, is_training):
+        return tf.layers.dropout(tf.layers.dense(x, 50), training=is_training)
+
+    layers = []
+    for _ in range(2):
+        keras.utils.set_random_seed(1)
+        layers.append(tf1compat.to_layer(model_fn))
+        layers[-1](X)
+    tf.random.set_seed(None)
+    close(layers[0](X), layers[1](X))
+    assert not np.allclose(layers[0](X, training=True), layers[0](X, training=True))
+
+
+def test_tables_and_py_funcs():
+    def model_fn(words):
+        ids = tf.contrib.lookup.index_table_from_tensor(["a", "b"]).lookup(words)
+        return tf.py_func(lambda numbers: numbers * 2, [ids], tf.int64)
+
+    assert tf1compat.to_layer(model_fn)(tf.constant(["b", "z"])).numpy().tolist() == [2, -2]
+
+
+def test_a_checkpoint_that_does_not_fit_lists_every_fault():
+    def model_fn(x):
+        return tf.layers.dense(x, 5) * tf.get_variable("conv1/beta", [4])[0]
+
+    with pytest.raises(ValueError) as raised:
+        tf1compat.to_layer(model_fn, FOLDER / "convnet")(X)
+    assert "dense/kernel is float32 (144, 5) there, not float32 (2, 5)" in str(raised.value)
+    assert "conv1/beta (4,) is missing; it has conv1/BatchNorm/beta" in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("model_fn", "argument", "message"),
+    [
+        (lambda x: x * tf.placeholder(tf.float32, name="keep"), X, r"keep:0 \(Placeholder\)"),
+        (lambda x: tf.train.batch([x], 2), X, "makes input of its own"),
+        (convnet, keras.Input([6, 6, 2]), "pass batch_size to keras.Input"),
+    ],
+)
+def test_a_function_that_cannot_be_a_layer(model_fn, argument, message):
+    with pytest.raises(ValueError, match=message):
+        tf1compat.to_layer(model_fn)(argument)
+
+
+def test_bad_arguments():
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        tf1compat.to_layer(convnet, "nowhere")
+    with pytest.raises(ValueError, match="needs a checkpoint"):
+        tf1compat.to_layer(convnet, moving_averages=True)
+    with tf.Graph().as_default(), pytest.raises(RuntimeError, match="eager mode"):
+        tf1compat.to_layer(convnet)

@@ -1,0 +1,234 @@
+"""Compares a TF1 model function, run in a Session, with a Keras model.
+
+Gradients need a loss. It is the sum of the outputs, each value times a fixed random number, plus
+the regularisers.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow.compat.v2 as tf
+
+from tf1compat._migrate.model import causes, tracing
+from tf1compat._migrate.model.checkpoints import Checkpoint
+from tf1compat._migrate.model.matching import Matching, by_path
+from tf1compat._migrate.model.subgraph import cpu_session
+from tf1compat._migrate.model.tracing import Trace
+from tf1compat._migrate.model.weights import weights_of
+
+Run = Callable[[Any], Any]
+
+_ADVICE = "Pass names={layer or weight: scope or variable}, with None for a layer not to compare."
+
+
+@dataclasses.dataclass
+class Comparison:
+    """The arguments of `assert_same_model`."""
+
+    old: Callable[..., Any]
+    new: keras.Layer
+    inputs: Any
+    checkpoint: Checkpoint | None
+    moving_averages: bool
+    names: Mapping[str, Any]
+    tolerance: float
+
+    def first_difference(self, gradients: bool, training_step: bool) -> str:
+        """The first way in which the models differ, or ""."""
+        tracing.require_eager("assert_same_model")
+        if not isinstance(self.new, keras.Layer):
+            raise TypeError(f"new must be a Keras 3 model or layer, not {type(self.new).__name__}.")
+        self.inputs = _as_tensors(self.inputs)
+        difference = self._outputs(training=False)
+        if gradients:
+            difference = difference or self._gradients(training=False)
+        if training_step:
+            difference = (
+                difference or self._outputs(training=True) or self._gradients(training=True)
+            )
+        return difference
+
+    def _outputs(self, training: bool) -> str:
+        with self._both(training) as (trace, run):
+            old = dict(zip(_labels(trace.result), run(trace.outputs), strict=True))
+            result = self.new(self.inputs, training=training)
+            new = dict(zip(_labels(result), tracing.tensors_in(result), strict=True))
+            if old.keys() != new.keys():
+                return f"The old model returns {', '.join(old)}, and the new one {', '.join(new)}."
+            for label in old:
+                if gap := self._gap(old[label], new[label]):
+                    if op := causes.random_op(trace):
+                        raise ValueError(
+                            f"{_mode(training)}, op '{op.name}' draws random numbers, so the "
+                            "models cannot be compared. Switch off dropout and noise in both."
+                        )
+                    hints = [
+                        self._first_layer(trace, run, training),
+                        *causes.of_output(trace, self.new, old[label], np.asarray(new[label])),
+                    ]
+                    return _message(f"{_mode(training)}, {label} differs: {gap}.", *hints)
+        return ""
+
+    def _gradients(self, training: bool) -> str:
+        """Equal gradients and equal statistics make equal steps of gradient descent."""
+        with self._both(training) as (trace, run):
+            pairs = self._pairs(trace)
+            before = {name: weight.numpy() for name, (_, weight) in pairs.items()}
+            inputs = zip(trace.inputs, tracing.tensors_in(self.inputs), strict=True)
+            sources = {
+                f"input {n}": pair for n, pair in enumerate(inputs) if pair[0].dtype.is_floating
+            }
+            sources |= {name: (v, w.value) for name, (v, w) in pairs.items() if v.trainable}
+            with tf.GradientTape() as tape:
+                tape.watch([source for _, source in sources.values()])
+                outputs = tracing.tensors_in(self.new(self.inputs, training=training))
+                factors = _factors(outputs)
+                penalty = tf.add_n([0.0, *(tf.cast(x, tf.float32) for x in self.new.losses)])
+                loss = _loss(outputs, factors, penalty)
+            new = _dense(tape.gradient, loss, [source for _, source in sources.values()])
+            with trace.graph.as_default():
+                old_penalty = tf.add_n([0.0, *(tf.cast(x, tf.float32) for x in trace.losses)])
+                loss = _loss(trace.outputs, factors, old_penalty)
+                old = _dense(tf.gradients, loss, [source for source, _ in sources.values()])
+            old_penalty, old, _ = run([old_penalty, old, trace.updates])
+
+            if gap := self._gap(old_penalty, penalty):
+                hint = causes.of_penalty(old_penalty, float(penalty))
+                return _message(f"The sum of the regularisers differs: {gap}.", hint)
+            # A gradient that is zero in theory, as for a bias before batch norm, is all noise.
+            floor = max((np.abs(gradient).max(initial=0) for gradient in old), default=0)
+            for name, was, now in reversed(list(zip(sources, old, new, strict=True))):
+                if gap := self._gap(was, now, floor):
+                    return f"{_mode(training)}, the gradient for {name} differs: {gap}."
+            return self._statistics(trace, run, pairs, before) if training else ""
+
+    def _statistics(
+        self, trace: Trace, run: Run, pairs: Mapping[str, Any], before: Mapping[str, np.ndarray]
+    ) -> str:
+        for name, (variable, weight) in pairs.items():
+            if variable.trainable != weight.trainable:
+                side = "old" if variable.trainable else "new"
+                return f"Only the {side} model trains {name}."
+            old, new = run(variable), weight.numpy()
+            accepted = causes.as_fused(trace, self.new, weight, before[name])
+            if all(self._gap(old, value) for value in [new, *accepted]):
+                hint = causes.of_statistic(self.new, weight, before[name], old)
+                return _message(f"After a step, {name} differs: {self._gap(old, new)}.", hint)
+        return ""
+
+    def _first_layer(self, trace: Trace, run: Run, training: bool) -> str:
+        """Names the layer after the last one whose output is also a tensor of the old model."""
+        layers = causes.layer_outputs(self.new, self.inputs, training)
+        old = run(causes.tensors_like(trace, layers.values()))
+        last = "their inputs"
+        first = next(iter(layers), None)
+        for name, following in zip(layers, [*layers, None][1:], strict=True):
+            if any(not self._gap(value, layers[name]) for value in old):
+                last, first = f"layer {name!r}", following
+        return f"The models agree up to {last}, and not at layer {first!r}." if first else ""
+
+    @contextlib.contextmanager
+    def _both(self, training: bool) -> Iterator[tuple[Trace, Run]]:
+        """A Session with the old model, for a block after which the new one is as it was."""
+        specs = tf.nest.map_structure(tf.type_spec_from_value, self.inputs)
+        trace = tracing.trace(self.old, [specs], {}, training, for_tf2=False)
+        trace.subgraph()
+        stored = trace.stored_variables()
+        if stored and not self.checkpoint:
+            raise ValueError("The old model has variables, so pass a checkpoint with their values.")
+        values = self.checkpoint.values_of(stored, self.moving_averages) if self.checkpoint else {}
+        arrays = map(np.asarray, tracing.tensors_in(self.inputs))
+        feeds = dict(zip(trace.inputs, arrays, strict=True))
+        state = [(variable, variable.numpy()) for variable in self.new.variables]
+        session = cpu_session(trace.graph)  # Inside its `with`, the new model could not run.
+        try:
+            session.run(
+                [variable.initializer for variable in trace.variables],
+                {v.initializer.inputs[1]: values[v.op.name] for v in stored},
+            )
+            session.run(trace.graph.get_collection(tf.compat.v1.GraphKeys.TABLE_INITIALIZERS))
+            yield trace, lambda fetches: session.run(fetches, feeds)
+        finally:
+            session.close()
+            for variable, value in state:
+                variable.assign(value)
+
+    def _pairs(self, trace: Trace) -> dict[str, tuple[tf.Variable, keras.Variable]]:
+        """By TF1's name and in its order, each variable with its Keras weight."""
+        weights = weights_of(self.new)
+        targets = by_path(self.names, weights)
+        named = {path: key for path, key in targets.items() if isinstance(key, str)}
+        wanted = {p: w.shape for p, w in weights.items() if p in named or p not in targets}
+        variables = {variable.op.name: variable for variable in trace.variables}
+        matching = Matching(wanted, {n: v.shape.as_list() for n, v in variables.items()}, named)
+        matching.check(_ADVICE, allow_left_over=len(wanted) < len(weights))
+        paths = {name: path for path, name in matching.pairs.items()}
+        return {name: (v, weights[paths[name]]) for name, v in variables.items() if name in paths}
+
+    def _gap(self, old: Any, new: Any, floor: float = 0) -> str:
+        """How two arrays differ, or "" if they agree."""
+        old, new = np.asarray(old), np.asarray(new)
+        if old.shape != new.shape:
+            return f"its shape was {old.shape} and is {new.shape}"
+        if old.dtype.kind == new.dtype.kind == "f":
+            scale = np.abs(old[np.isfinite(old)]).max(initial=floor)
+            is_same = np.isclose(new, old, rtol=0, atol=self.tolerance * scale, equal_nan=True)
+        else:
+            is_same = np.asarray(old == new)
+        if is_same.all():
+            return ""
+        place = tuple(np.argwhere(~is_same)[0].tolist())
+        count = f"{np.sum(~is_same)} of {old.size} values, the first at {list(place)}, which"
+        return f"{count if place else 'it'} was {old[place]!s} and is {new[place]!s}"
+
+
+def _as_tensors(inputs: Any) -> Any:
+    def convert(value: Any) -> Any:
+        if not (isinstance(value, np.ndarray) or tf.is_tensor(value)):
+            raise TypeError(f"inputs must be an array, or a list or dict of arrays, not {value!r}.")
+        tensor = value if tf.is_tensor(value) else tf.convert_to_tensor(value)
+        return tf.cast(tensor, keras.config.floatx()) if tensor.dtype.is_floating else tensor
+
+    return tf.nest.map_structure(convert, inputs)
+
+
+def _labels(result: Any) -> list[str]:
+    """A name for each tensor that a model returned."""
+    if isinstance(result, Mapping) and all(isinstance(x, tf.Tensor) for x in result.values()):
+        return [f"output {key!r}" for key in sorted(result)]
+    count = len(tracing.tensors_in(result))
+    return ["the output"] if count == 1 else [f"output {number}" for number in range(count)]
+
+
+def _factors(outputs: Iterable[tf.Tensor]) -> list[np.ndarray]:
+    random = np.random.default_rng(0)
+    return [random.standard_normal(tuple(output.shape), np.float32) for output in outputs]
+
+
+def _loss(outputs: Sequence[tf.Tensor], factors: Sequence[np.ndarray], penalty: Any) -> tf.Tensor:
+    terms = [
+        tf.reduce_sum(tf.cast(output, tf.float32) * factor)
+        for output, factor in zip(outputs, factors, strict=True)
+        if output.dtype.is_floating
+    ]
+    return tf.add_n([penalty, *terms])
+
+
+def _dense(gradient: Callable[..., Any], loss: tf.Tensor, sources: list[Any]) -> list[tf.Tensor]:
+    """The gradients, as plain tensors."""
+    found = gradient(loss, sources, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+    return list(map(tf.convert_to_tensor, found))
+
+
+def _mode(training: bool) -> str:
+    return "In training" if training else "In evaluation"
+
+
+def _message(*sentences: str) -> str:
+    return "\n".join(filter(None, sentences))
