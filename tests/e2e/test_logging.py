@@ -6,9 +6,14 @@ import logging
 import sys
 
 import pytest
+import tensorflow as tf
+from tensorflow.python.ops import gen_dataset_ops
 
 import tf1compat
 from tests import launching
+from tests.files import write_bytes
+from tests.parity.harness import new_path
+from tests.parity.pipelines import files
 from tf1compat import _cli
 from tf1compat._diagnostics.log import logger, warn_once
 
@@ -99,3 +104,16 @@ def test_the_pytest_option_shows_debug_lines():
     launching.write({"test_old.py": source})
     process = launching.run("-m", "pytest", "-s", "--tf1compat-verbose", through=[sys.executable])
     assert "tf1compat: detail\n" in process.stderr
+
+
+def test_no_stage_reads_ahead_with_the_op_that_warns_of_slow_consumers(monkeypatch):
+    """PrefetchDataset logs "SEVERE STARVATION" whenever an element has waited for ten seconds."""
+
+    def build():
+        name = write_bytes("large.txt", (b"x" * 999 + b"\n") * 2000)
+        line = tf.TextLineReader().read(files([name]))[1]
+        first = tf.train.shuffle_batch([tf.strings.length(line), line], 10, 1000, 100)
+        return tf.train.batch([first[0] * 2, first[1]], 1)
+
+    monkeypatch.delattr(gen_dataset_ops, "prefetch_dataset")
+    assert len(new_path(build)["steps"]) == 200

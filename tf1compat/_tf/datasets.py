@@ -77,6 +77,19 @@ def interleave_without_lookahead(
     )
 
 
+def prefetch_quietly(dataset: tf.data.Dataset, size: int) -> tf.data.Dataset:
+    """`Dataset.prefetch`, which hides its input from tf.data's optimizations and options.
+
+    The stock one logs "SEVERE STARVATION" for an element that waits ten seconds, as many do behind
+    a slow model. The worker of a parallel interleave reads ahead in the same way.
+    """
+    only = tf.autograph.experimental.do_not_convert(lambda _: dataset)
+    limits = {"buffer_output_elements": size, "prefetch_input_elements": 0}
+    return private.lookup("interleave")(
+        tf.data.Dataset.range(1), only, 1, 1, 1, deterministic=True, **limits
+    )
+
+
 def functional_cond(
     condition: tf.Tensor, if_true: Callable[[], Any], if_false: Callable[[], Any]
 ) -> Any:

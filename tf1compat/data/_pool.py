@@ -12,7 +12,8 @@ and only the handle is copied.
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import tensorflow.compat.v2 as tf
 
@@ -20,6 +21,8 @@ from tf1compat._tf.datasets import map_dataset
 from tf1compat.data import _grouping
 from tf1compat.data._arguments import as_written
 from tf1compat.data._producers import PHILOX, permute
+
+Prefetch: TypeAlias = Callable[[tf.data.Dataset, int], tf.data.Dataset]
 
 ARRIVALS_PER_DEPARTURE = 8
 # To spread the cost of its copy, a step waits for this fraction of the pool in new rows. Boxed rows
@@ -60,7 +63,11 @@ class Pool:
 
 
 def mix_rows(
-    rows: tf.data.Dataset, pool: Pool, keys: tf.data.Dataset, row_bytes: int | None, ahead: bool
+    rows: tf.data.Dataset,
+    pool: Pool,
+    keys: tf.data.Dataset,
+    row_bytes: int | None,
+    ahead: Prefetch | None,
 ) -> tf.data.Dataset:
     """Elements of any kind, in the order in which they leave the pool.
 
@@ -69,7 +76,7 @@ def mix_rows(
         pool: The sizes.
         keys: Endless random seeds, of which each step takes one.
         row_bytes: The size of a typical row that holds strings, if it is known.
-        ahead: Whether a thread prepares the next step while the rows of this one are consumed.
+        ahead: What prepares the next step while the rows of this one are consumed, if anything.
     """
     spec = rows.element_spec
     is_copied = pool.can_copy(_dense_bytes(spec, row_bytes))
@@ -97,7 +104,7 @@ def mix_rows(
     )
     chunks = _grouping.batch(padding.concatenate(stored), size, pad=False, allow_smaller=True)
     mixed = mix_chunks(chunks, pool, keys, steps, blanks)
-    return map_dataset((mixed.prefetch(1) if ahead else mixed).unbatch(), load)
+    return map_dataset((ahead(mixed, 1) if ahead else mixed).unbatch(), load)
 
 
 def mix_chunks(

@@ -15,7 +15,7 @@ from tf1compat.data._arguments import (
 )
 from tf1compat.data._cluster import cluster_seed
 from tf1compat.data._exact_order import exact_if_short
-from tf1compat.data._pool import ARRIVALS_PER_DEPARTURE, Pool, mix_chunks, mix_rows
+from tf1compat.data._pool import ARRIVALS_PER_DEPARTURE, Pool, Prefetch, mix_chunks, mix_rows
 from tf1compat.data._positions import is_format1, marked, resumable
 from tf1compat.data._producers import draws
 
@@ -87,7 +87,7 @@ def shuffle_rows(
     entropy: int | tf.Tensor | None = None,
     is_short: tf.Tensor | None = None,
     row_bytes: int | None = None,
-    ahead: bool = True,
+    ahead: Prefetch | None = tf.data.Dataset.prefetch,
 ) -> tf.data.Dataset:
     """Shuffles elements of any kind. It loses none of them when the input raises.
 
@@ -98,7 +98,7 @@ def shuffle_rows(
         entropy: Without `seeds`, what each iterator's new order is drawn from.
         is_short: Whether the input ends before a first row may leave.
         row_bytes: The size of a typical row that holds strings, if it is known.
-        ahead: Whether a thread may read the input ahead of the consumer.
+        ahead: What reads the input ahead of the consumer, if anything may.
     """
     if grows(pool):
         mixed = mix_rows(rows, pool, _keys(seeds, entropy), row_bytes, ahead)

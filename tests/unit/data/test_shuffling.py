@@ -24,7 +24,7 @@ def boxed(numbers, shuffle):
 def test_the_first_batch_waits_for_the_minimum_and_one_batch(capacity):
     arrived = tf.Variable(0)
     counted = Dataset.range(10**7).map(lambda n: (n, arrived.assign_add(1)))
-    shuffled = _shuffling.shuffle_rows(counted, Pool(capacity, 101, 10), None, ahead=False)
+    shuffled = _shuffling.shuffle_rows(counted, Pool(capacity, 101, 10), None, ahead=None)
     options = tf.data.Options()
     options.autotune.enabled = False
     options.experimental_optimization.inject_prefetch = False

@@ -198,10 +198,8 @@ class Lowering:
             is_short = head.reduce(0, as_written(lambda count, _: count + 1)) <= stage.minimum
         if is_format1():
             return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
-        row_bytes, ahead = (
-            shapes.known_bytes(stage.input),
-            not analysis.is_read_ahead_visible(stage.input),
-        )
+        row_bytes = shapes.known_bytes(stage.input)
+        ahead = None if analysis.is_read_ahead_visible(stage.input) else self._read_ahead
         if ahead and not stage.seeds and _fills_quickly(stage):
             return rows.shuffle(stage.capacity, entropy)
         return _shuffling.shuffle_rows(
@@ -215,7 +213,11 @@ class Lowering:
         return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())
 
     def _prefetch(self, stage: plan.Prefetch) -> Dataset:
-        return _batching.prefetch_queue(self.lower(stage.input), stage.size)
+        return self._read_ahead(self.lower(stage.input), stage.size)
+
+    def _read_ahead(self, elements: Dataset, size: int) -> Dataset:
+        prefetch = datasets.prefetch_quietly if self.runs_in_session else Dataset.prefetch
+        return prefetch(elements, size)
 
     def _shared(self, stage: plan.Shared) -> Dataset:
         iterator = self.share(stage)

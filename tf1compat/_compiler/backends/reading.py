@@ -107,7 +107,7 @@ def read_in_session(
 
     own_ticket = datasets.map_dataset(Dataset.range(1), begin)
     blocks = own_ticket.flat_map(as_written(blocks_of))
-    return _regroup(stage, blocks.prefetch(1) if stage.reads_ahead else blocks)
+    return _regroup(stage, datasets.prefetch_quietly(blocks, 1) if stage.reads_ahead else blocks)
 
 
 def _blocks(
