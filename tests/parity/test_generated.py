@@ -12,6 +12,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 from tests.parity.comparison import compare
+from tests.parity.networks import Link, Network, Source
+from tests.parity.scripts import Script
 from tests.parity.strategies import examples
 
 COUNT = int(os.environ.get("TF1COMPAT_EXAMPLES", "16"))
@@ -59,3 +61,13 @@ def test_any_script_gets_the_same_rows_on_tf_data():
             print(f"{count} networks, {len(failures)} failed, {seconds:.0f} CPU s", flush=True)
     if failures:
         pytest.fail("\n".join(failures), pytrace=False)
+
+
+def test_all_consumers_of_a_shared_join_meet_its_end():
+    """A parallel interleave wakes only one. Whether another is waiting depends on timing."""
+    links = (
+        Link(queue="maybe", threads=3, alike=False, size=4, capacity=2),
+        Link(queue="plain", branches=2, alike=False, size=3, capacity=1),
+        Link(queue="padded", branches=2, alike=False, size=5, capacity=5000),
+    )
+    compare(Network(Source(kind="records"), links), Script(), ["passes"] * 5)

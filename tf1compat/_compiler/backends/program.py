@@ -221,7 +221,9 @@ class Program(Lowering):
             if self._has_several_plans and not analysis.survives_errors(stage):
                 rows, has_failed = watch_for_errors(rows, self.variables)
                 self.shared_failures.append(has_failed)
-            self.shared[stage.origin] = self._iterator_ops(stage.input, rows)
+            # `take` lets in one consumer at a time. At its end, a parallel interleave wakes only
+            # one of those that wait for it.
+            self.shared[stage.origin] = self._iterator_ops(stage.input, rows.take(FOREVER))
         return self.shared[stage.origin].iterator
 
     def guard(self, stage: plan.Map, may_fail: bool, threads: int) -> Guard:
