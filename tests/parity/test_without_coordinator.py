@@ -1,6 +1,7 @@
 """Without a Coordinator, an error ends only the runner's thread that met it."""
 
 import contextlib
+import threading
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tests.files import example, write_lines, write_records
 from tests.parity.harness import on_queues, on_tf_data, only_pipeline
 from tests.parity.pipelines import files, indices
 from tf1compat._diagnostics.log import logger
+from tf1compat._runtime.errors import parsers
 
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 
@@ -89,13 +91,30 @@ def run(build, engine=on_tf_data):
         batch = build()
         with tf.Session() as session:
             session.run(tf.local_variables_initializer())
-            threads = tf.train.start_queue_runners(session)
+            start = start_and_close if engine is on_queues else tf.train.start_queue_runners
+            threads = start(session)
             with pytest.raises(tf.errors.OpError) as end:
                 while True:
                     batches.append(session.run(batch, options=tf.RunOptions(timeout_in_ms=20000)))
         for thread in threads:
             thread.join()
     return batches, end.type
+
+
+def start_and_close(session):
+    """A stock runner leaves its queue open if a failing thread happens to be the last to end."""
+
+    def supervise(runner):
+        for thread in runner.create_threads(session, daemon=True, start=True):
+            thread.join()
+        with contextlib.suppress(tf.errors.CancelledError, RuntimeError):  # It is closed already.
+            session.run(runner.close_op)
+
+    runners = tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS)
+    threads = [threading.Thread(target=supervise, args=[runner]) for runner in runners]
+    for thread in threads:
+        thread.start()
+    return threads
 
 
 def values(batches):
@@ -109,6 +128,20 @@ def test_the_other_threads_go_on_to_a_clean_end(name):
     assert end is old_end is tf.errors.OutOfRangeError
     assert values(new) == values(old)
     assert len(new) == len(old)
+
+
+def test_a_stock_runner_has_counted_a_failed_thread_before_the_search_begins(monkeypatch):
+    """Otherwise the other threads end first, and then none closes the queue."""
+    counted = []
+    with on_queues(), tf.Session() as session:
+        tf.train.batch([parsed()], 1, capacity=200)
+        runner = tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS)[-1]
+        running = runner._runs_per_session
+        monkeypatch.setattr(parsers, "annotate", lambda *_: counted.append(running[session]))
+        session.run(tf.local_variables_initializer())
+        for thread in tf.train.start_queue_runners(session):
+            thread.join()
+    assert counted == [0]
 
 
 @pytest.mark.parametrize("name", FATAL)

@@ -166,6 +166,7 @@ def _run_thread(
         raise
     finally:
         _runner_thread.step, _runner_thread.is_stock = None, False
+        handler.annotate_runner_errors()
         if pipeline:
             pipeline.thread_ended(info)
 
@@ -200,7 +201,7 @@ def _make_callable(
         try:
             return direct(*args, **kwargs)
         except tf.errors.InvalidArgumentError as error:
-            handler.annotate(error)
+            handler.note_runner_error(error)
             raise
 
     return call

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -32,6 +33,8 @@ class RunHandler:
         self._queue_ops = QueueOps(state)
         self._watchdog = Watchdog(state)
         self._annotated: set[tf.Operation] = set()
+        self._runner_errors: list[tf.errors.OpError] = []
+        self._annotating = threading.Lock()  # No other lock is taken while it is held.
 
     def uses(self, targets: Sequence[Any], fetches: Sequence[Any], feeds: Feeds) -> QueueUses:
         """What a call asks of the queues, worked out once for each set of fetches and feeds."""
@@ -127,16 +130,31 @@ class RunHandler:
     def _explain(self, error: tf.errors.OpError, uses: QueueUses) -> None:
         """Adds what is known to a call's error, or raises its cause in its place."""
         if isinstance(error, tf.errors.InvalidArgumentError) and uses.consumers:
-            self.annotate(error)
+            self._annotate(error)
         if not (isinstance(error, tf.errors.OutOfRangeError) and error.node_def):
             return
+        self.annotate_runner_errors()
         for queue in (queue for op, queue in uses.consumers if op.name == error.node_def.name):
             if cause := self.state.failure_behind(queue):
                 raise cause from None
             if not uses.enqueues:  # A runner expects the end.
                 self.state.explain_end(error, queue)
 
-    def annotate(self, error: tf.errors.OpError) -> None:
+    def note_runner_error(self, error: tf.errors.OpError) -> None:
+        """Keeps a stock runner's error for `annotate_runner_errors`.
+
+        The search takes time, and the runner must count its thread as ended first. It would leave
+        its queue open if the other threads reached the end meanwhile.
+        """
+        self._runner_errors.append(error)
+
+    def annotate_runner_errors(self) -> None:
+        """Returns when the errors of stock runners so far have their notes."""
+        with self._annotating:
+            while self._runner_errors:
+                self._annotate(self._runner_errors.pop(0))
+
+    def _annotate(self, error: tf.errors.OpError) -> None:
         """Traces an op's first error to the input. A script that skips bad batches meets many."""
         session = self.state.session()
         op = error.op or messages.failing_op(error, session.graph)
