@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+
 from . import manifest, registry
 from .kinds import Gone
+from .proxy import Proxy
 
 
 def remedy(name: str) -> str:
@@ -23,6 +26,9 @@ def remedy(name: str) -> str:
 def message(name: str) -> str:
     """The error message for a name that does not work."""
     advice = remedy(name)
+    # SciPy is the one library that has a stand-in, for the sake of `scipy.misc`.
+    if name.startswith("scipy.") and isinstance(sys.modules.get("scipy"), Proxy):
+        return f"{name} needs SciPy, which is not installed: pip install scipy. [no-shim]"
     if manifest.had(name):
         fact = f"{name} was part of TensorFlow 1.15, and tf1compat does not implement it."
     elif advice or not name.startswith("tensorflow.contrib."):

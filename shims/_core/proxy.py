@@ -33,11 +33,12 @@ class Proxy(ModuleType):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # An import binds each submodule to its parent. That must not put a proxy in the place of
-        # its own target, or hide a function of the same name, such as `arg_scope`.
+        # its own target, or hide a function of the same name, such as `arg_scope`. The parent
+        # serves a proxy by itself, and may have to hide it from `hasattr`.
         is_import = sys._getframe(1).f_globals.get("__name__") == "importlib._bootstrap"
         if name in _IMPORT_ATTRIBUTES:
             super().__setattr__(name, value)
-        elif not (is_import and hasattr(self, name)):
+        elif not (is_import and (isinstance(value, Proxy) or hasattr(self, name))):
             setattr(self._proxy_target(), name, value)
 
     def __delattr__(self, name: str) -> None:

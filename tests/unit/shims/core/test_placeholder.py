@@ -114,3 +114,8 @@ def test_the_report_lists_what_the_script_named_or_used():
 def test_a_library_gets_no_placeholder():
     with pytest.raises(ImportError):
         exec(IMPORT, {"__name__": "tensorflow_hub.module"})
+
+
+def test_a_probe_finds_nothing_after_an_import_by_a_computed_name():
+    code = "importlib.import_module('tensorflow.contrib.kafka'); x = hasattr(tf.contrib, 'kafka')"
+    assert run(code, "import importlib, tensorflow as tf")["x"] is False
