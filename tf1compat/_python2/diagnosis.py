@@ -71,7 +71,10 @@ def _likely_cause(error: BaseException) -> str | None:
         return None
     if isinstance(error, ImportError) and _has_sibling(frames[-1], error.name or ""):
         return f"{path} may be Python 2, where a package's own module '{error.name}' came first"
-    if not isinstance(error, TypeError | ValueError | IndexError | AttributeError):
+    is_from_py_func = "PyFunc" in str(error) and re.search(r"\b(Type|Value)Error: ", str(error))
+    if not (
+        is_from_py_func or isinstance(error, TypeError | ValueError | IndexError | AttributeError)
+    ):
         return None
     for pattern, difference in _DIFFERENCES.items():
         if re.search(pattern, str(error)):

@@ -71,3 +71,8 @@ def test_an_implicit_relative_import_suggests_the_flag(monkeypatch):
 )
 def test_other_errors_do_not(source):
     assert advice_for(source) is None
+
+
+def test_an_error_inside_a_py_func_suggests_the_flag():
+    source = "tf.Session().run(tf.py_func(lambda: {}.keys()[0], [], tf.int64))"
+    assert "were lists" in advice_for(f"import tensorflow as tf\n{source}")
