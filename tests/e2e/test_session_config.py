@@ -7,6 +7,8 @@ import pytest
 import tensorflow as tf
 
 from tests import launching
+from tests.parity.harness import on_tf_data, started
+from tests.parity.pipelines import indices
 from tf1compat._tf.session_config import private_config
 
 SCRIPT = """
@@ -103,3 +105,11 @@ def test_private_sessions_keep_the_thread_limits_and_get_no_gpu():
     )
     expected = tf.ConfigProto(device_count={"CPU": 2, "GPU": 0}, experimental={}, **threads)
     assert private_config(script) == expected
+
+
+def test_a_traced_call_that_only_dequeues_has_a_trace_for_the_profiler():
+    batch, metadata = tf.train.batch([indices(4)], 2), tf.RunMetadata()
+    options = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE)
+    with on_tf_data(), started() as (session, _):
+        assert session.run(batch, options=options, run_metadata=metadata).tolist() == [0, 1]
+    assert metadata.step_stats.dev_stats

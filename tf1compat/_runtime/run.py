@@ -54,7 +54,7 @@ class RunHandler:
         targets: Sequence[tf.Operation],
         fetches: Sequence[tf.Tensor],
         feeds: Feeds,
-        timeout_in_ms: int,
+        options: tf.compat.v1.RunOptions,
         stock: Run,
     ) -> list[Any]:
         """Carries out one call.
@@ -63,7 +63,7 @@ class RunHandler:
             targets: The ops to run.
             fetches: The tensors to evaluate.
             feeds: The script's own feeds.
-            timeout_in_ms: That of the call's RunOptions, or 0 for none.
+            options: The call's own, or the defaults.
             stock: TensorFlow's own way to run the call.
 
         Returns:
@@ -76,9 +76,12 @@ class RunHandler:
                 targets, uses = left, self.uses(left, fetches, feeds)
         if uses.takes:
             self.state.misuse.note_call(uses)
+            if options.trace_level:  # The profiler aborts on the empty trace of a call with no op.
+                targets = [*targets, *uses.queues]
         follow_ups = self._update_counters(uses) if uses.counters else ()
+        deadline = Deadline(options.timeout_in_ms)
         try:
-            return self._serve(uses, targets, fetches, feeds, Deadline(timeout_in_ms), stock)
+            return self._serve(uses, targets, fetches, feeds, deadline, stock)
         except tf.errors.OpError as error:
             self._explain(error, uses)
             raise

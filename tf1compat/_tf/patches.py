@@ -16,6 +16,8 @@ Feeds = dict[Any, Any]
 # Runs (targets, fetches, feeds), and returns the values of the fetches.
 Run = Callable[[Sequence[tf.Operation], Sequence[tf.Tensor], Feeds], list[Any]]
 
+_NO_OPTIONS = tf.compat.v1.RunOptions()
+
 
 def wrap(key: str, wrapper: Callable[..., Any]) -> None:
     """Replaces a function of `private.PATCHED` with one that calls `wrapper(stock, *arguments)`."""
@@ -36,7 +38,7 @@ def wrap_run(handler_of: Callable[[Session], Callable[..., list[Any]] | None]) -
 
     Args:
         handler_of: Gives a Session's handler, or None to leave the call alone. The handler gets the
-            targets, the fetches, the feeds, the timeout in milliseconds, and the stock `Run`.
+            targets, the fetches, the feeds, the RunOptions, and the stock `Run`.
     """
 
     def run(stock: Any, session: Session, partial_run: Any, *call: Any) -> list[Any]:
@@ -44,10 +46,8 @@ def wrap_run(handler_of: Callable[[Session], Callable[..., list[Any]] | None]) -
         if handler is None or partial_run is not None:
             return stock(session, partial_run, *call)
         *wanted, options, metadata = call
-        timeout = _read_options(options).timeout_in_ms if options else 0
-        return handler(
-            *wanted, timeout, lambda *rest: stock(session, None, *rest, options, metadata)
-        )
+        given = _read_options(options) if options else _NO_OPTIONS
+        return handler(*wanted, given, lambda *rest: stock(session, None, *rest, options, metadata))
 
     wrap("session_run", run)
 

@@ -118,8 +118,7 @@ class ProfileContext:
 
     def _record(self, step: int, trace: tf.RunMetadata | None) -> None:
         profiler: Any = self.profiler
-        # A run that only takes rows from tf.data has an empty trace, on which the profiler aborts.
-        if trace is not None and trace.ByteSize():
+        if trace is not None:
             profiler.add_step(step, trace)
             tf.logging.log_if(tf.logging.WARN, "Traced step %d", self._is_debug, step)
         for cmd, options, steps in self._requests:
