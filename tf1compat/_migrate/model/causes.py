@@ -15,8 +15,13 @@ from tf1compat._migrate.model.tracing import Trace
 _BatchNorm = keras.layers.BatchNormalization
 
 
-def of_output(trace: Trace, model: keras.Layer, old: np.ndarray, new: np.ndarray) -> Iterator[str]:
-    """The settings in which the two models differ, among those whose defaults have changed."""
+def of_output(
+    trace: Trace, model: keras.Layer, agreed: list[tf.Tensor], old: np.ndarray, new: np.ndarray
+) -> Iterator[str]:
+    """The settings in which the two models differ, among those whose defaults have changed.
+
+    An op that leads to one of the `agreed` tensors is not blamed.
+    """
     graph, layers = _ops(trace), list(_layers(model))
     settings = {
         "Batch norm's epsilon": (
@@ -32,13 +37,15 @@ def of_output(trace: Trace, model: keras.Layer, old: np.ndarray, new: np.ndarray
         before, now = (" and ".join(sorted({f"{value:.4g}" for value in side})) for side in both)
         if before and now and before != now:
             yield f"{setting} was {before}, and is {now}."
-    resizes = [op for op in graph if op.type in ("ResizeBilinear", "ResizeBicubic")]
-    if any(not op.get_attr("half_pixel_centers") for op in resizes):
+    cleared = set(ops.ancestors(tensor.op for tensor in agreed))
+    suspects = [op for op in graph if op not in cleared]
+    resizes = [op for op in suspects if op.type in ("ResizeBilinear", "ResizeBicubic")]
+    if resizes := [op for op in resizes if not op.get_attr("half_pixel_centers")]:
         yield (
             f"'{resizes[0].name}' samples from pixel corners, and Keras from their centres: "
             "tf.compat.v1.image.resize gives the old values."
         )
-    if any(op.type == "FloorMod" and "embedding_lookup" in op.name for op in graph):
+    if any(op.type == "FloorMod" and "embedding_lookup" in op.name for op in suspects):
         yield (
             "embedding_lookup deals the ids out to its table's partitions in turn, so the "
             "checkpoint has the rows in another order."

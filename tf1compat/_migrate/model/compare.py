@@ -62,16 +62,17 @@ class Comparison:
             if old.keys() != new.keys():
                 return f"The old model returns {', '.join(old)}, and the new one {', '.join(new)}."
             for label in old:
+                if _is_all_nan(old[label]) and _is_all_nan(new[label]):
+                    raise ValueError(f"{_mode(training)}, {label} is all NaN, which proves nothing.")
                 if gap := self._gap(old[label], new[label]):
                     if op := causes.random_op(trace):
                         raise ValueError(
                             f"{_mode(training)}, op '{op.name}' draws random numbers, so the "
                             "models cannot be compared. Switch off dropout and noise in both."
                         )
-                    hints = [
-                        self._first_layer(trace, run, training),
-                        *causes.of_output(trace, self.new, old[label], np.asarray(new[label])),
-                    ]
+                    place, agreed = self._first_layer(trace, run, training)
+                    values = old[label], np.asarray(new[label])
+                    hints = [place, *causes.of_output(trace, self.new, agreed, *values)]
                     return _message(f"{_mode(training)}, {label} differs: {gap}.", *hints)
         return ""
 
@@ -85,25 +86,34 @@ class Comparison:
                 f"input {n}": pair for n, pair in enumerate(inputs) if pair[0].dtype.is_floating
             }
             sources |= {name: (v, w.value) for name, (v, w) in pairs.items() if v.trainable}
+            made = self._made_by_functions()
+            watched = [source for _, source in sources.values()] + [w.value for _, w in made]
             with tf.GradientTape() as tape:
-                tape.watch([source for _, source in sources.values()])
+                tape.watch(watched)
                 outputs = tracing.tensors_in(self.new(self.inputs, training=training))
                 factors = _factors(outputs)
                 penalty = tf.add_n([0.0, *(tf.cast(x, tf.float32) for x in self.new.losses)])
                 loss = _loss(outputs, factors, penalty)
-            new = _dense(tape.gradient, loss, [source for _, source in sources.values()])
+            new = _dense(tape.gradient, loss, watched)
             with trace.graph.as_default():
                 old_penalty = tf.add_n([0.0, *(tf.cast(x, tf.float32) for x in trace.losses)])
                 loss = _loss(trace.outputs, factors, old_penalty)
                 old = _dense(tf.gradients, loss, [source for source, _ in sources.values()])
-            old_penalty, old, _ = run([old_penalty, old, trace.updates])
+                trained = {v.op.name: v for v in trace.variables if v.trainable and made}
+                found = _dense(tf.gradients, loss, [*trained.values()]) if trained else []
+            # Some batch norms update their statistics on the way to the outputs.
+            effects = [trace.updates, trace.outputs]
+            old_penalty, old, found, _ = run([old_penalty, old, found, effects])
+            by_name = dict(zip(trained, found, strict=True))
+            old += [_rearranged(make, weight, by_name) for make, weight in made]
+            labels = [*sources, *(weight.path for _, weight in made)]
 
             if gap := self._gap(old_penalty, penalty):
                 hint = causes.of_penalty(old_penalty, float(penalty))
                 return _message(f"The sum of the regularisers differs: {gap}.", hint)
             # A gradient that is zero in theory, as for a bias before batch norm, is all noise.
             floor = max((np.abs(gradient).max(initial=0) for gradient in old), default=0)
-            for name, was, now in reversed(list(zip(sources, old, new, strict=True))):
+            for name, was, now in reversed(list(zip(labels, old, new, strict=True))):
                 if gap := self._gap(was, now, floor):
                     return f"{_mode(training)}, the gradient for {name} differs: {gap}."
             return self._statistics(trace, run, pairs, before) if training else ""
@@ -122,16 +132,22 @@ class Comparison:
                 return _message(f"After a step, {name} differs: {self._gap(old, new)}.", hint)
         return ""
 
-    def _first_layer(self, trace: Trace, run: Run, training: bool) -> str:
-        """Names the layer after the last one whose output is also a tensor of the old model."""
+    def _first_layer(self, trace: Trace, run: Run, training: bool) -> tuple[str, list[tf.Tensor]]:
+        """Names the layer after the last one whose output is also a tensor of the old model.
+
+        Also returns the old model's tensors that the new one has too.
+        """
         layers = causes.layer_outputs(self.new, self.inputs, training)
-        old = run(causes.tensors_like(trace, layers.values()))
-        last = "their inputs"
+        tensors = causes.tensors_like(trace, layers.values())
+        old = list(zip(tensors, run(tensors), strict=True))
+        last, agreed = "their inputs", []
         first = next(iter(layers), None)
         for name, following in zip(layers, [*layers, None][1:], strict=True):
-            if any(not self._gap(value, layers[name]) for value in old):
+            if same := [tensor for tensor, value in old if not self._gap(value, layers[name])]:
+                agreed += same
                 last, first = f"layer {name!r}", following
-        return f"The models agree up to {last}, and not at layer {first!r}." if first else ""
+        place = f"The models agree up to {last}, and not at layer {first!r}." if first else ""
+        return place, agreed
 
     @contextlib.contextmanager
     def _both(self, training: bool) -> Iterator[tuple[Trace, Run]]:
@@ -171,14 +187,22 @@ class Comparison:
         paths = {name: path for path, name in matching.pairs.items()}
         return {name: (v, weights[paths[name]]) for name, v in variables.items() if name in paths}
 
+    def _made_by_functions(self) -> list[tuple[Callable[..., Any], keras.Variable]]:
+        """Each trainable weight that `names` maps to a function, after that function."""
+        weights = weights_of(self.new)
+        targets = by_path(self.names, weights).items()
+        return [(f, weights[path]) for path, f in targets if callable(f) and weights[path].trainable]
+
     def _gap(self, old: Any, new: Any, floor: float = 0) -> str:
         """How two arrays differ, or "" if they agree."""
         old, new = np.asarray(old), np.asarray(new)
         if old.shape != new.shape:
             return f"its shape was {old.shape} and is {new.shape}"
         if old.dtype.kind == new.dtype.kind == "f":
-            scale = np.abs(old[np.isfinite(old)]).max(initial=floor)
-            is_same = np.isclose(new, old, rtol=0, atol=self.tolerance * scale, equal_nan=True)
+            allowed = self.tolerance * np.maximum(_scales(old), floor)
+            is_same = np.isclose(new, old, rtol=0, atol=allowed, equal_nan=True)
+        elif "f" in (old.dtype.kind, new.dtype.kind):
+            return f"its dtype was {old.dtype} and is {new.dtype}"
         else:
             is_same = np.asarray(old == new)
         if is_same.all():
@@ -186,6 +210,41 @@ class Comparison:
         place = tuple(np.argwhere(~is_same)[0].tolist())
         count = f"{np.sum(~is_same)} of {old.size} values, the first at {list(place)}, which"
         return f"{count if place else 'it'} was {old[place]!s} and is {new[place]!s}"
+
+
+def _scales(array: np.ndarray) -> np.ndarray:
+    """The largest magnitude, for each value. Far larger ones, as a mask gives, count apart."""
+    sizes = np.where(np.isfinite(array), np.abs(array), 0).astype(np.float64)
+    ordered = np.unique(sizes)
+    below_jump = ordered[:-1][ordered[1:] >= 1000 * np.maximum(ordered[:-1], 1)]
+    largest = ordered.max(initial=0)
+    if not below_jump.size:
+        return np.asarray(largest)
+    return np.where(sizes <= below_jump[0], max(below_jump[0], 1), largest)
+
+
+def _is_all_nan(value: Any) -> bool:
+    array = np.asarray(value)
+    return array.dtype.kind == "f" and array.size > 0 and bool(np.isnan(array).all())
+
+
+def _rearranged(
+    make: Callable[..., Any], weight: keras.Variable, gradients: Mapping[str, np.ndarray]
+) -> np.ndarray:
+    """The gradient for a weight that `make` makes by moving values and adding constants."""
+
+    def change(values: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        given = {name: values(g).astype(np.float64) for name, g in gradients.items()}
+        zeros = {name: np.zeros_like(value) for name, value in given.items()}
+        return np.asarray(make(given)) - np.asarray(make(zeros))
+
+    try:
+        if np.allclose(change(lambda gradient: np.full_like(gradient, 2)), 2):
+            return change(np.asarray)
+        fault = "does more than rearrange values"
+    except KeyError as error:
+        fault = f"reads {error}, which is no trainable variable of the old model"
+    raise ValueError(f"The function for {weight.path} {fault}. Map it to None to skip it.")
 
 
 def _as_tensors(inputs: Any) -> Any:

@@ -11,7 +11,7 @@ import keras
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._migrate.model import tracing
+from tf1compat._migrate.model import modes, tracing
 from tf1compat._migrate.model.checkpoints import Checkpoint, Path, listing
 from tf1compat._migrate.model.subgraph import cpu_session, eager_table
 from tf1compat._migrate.model.tracing import Trace
@@ -60,8 +60,10 @@ class TF1Layer(keras.Layer):
         arguments = (inputs, *more), options
         trace, function = self._graphs.function(self._specs(arguments), self._mode(training))
         values = function(*map(tf.convert_to_tensor, tracing.tensors_in(arguments)))
-        for loss in values[len(trace.outputs) :]:
-            self.add_loss(loss)
+        is_repeat = bool(self.losses)  # As in a Siamese net. The regularisers still count once.
+        for loss, varies in zip(values[len(trace.outputs) :], trace.depends_on_inputs, strict=True):
+            if varies or not is_repeat:
+                self.add_loss(loss)
         return trace.result_with(values)
 
     def compute_output_spec(self, *args: Any, training: bool | None = None, **options: Any) -> Any:
@@ -105,6 +107,10 @@ class TF1Layer(keras.Layer):
             weights = thread.map(_weight, variables.values(), map(values.get, variables))
         self._tf1_weights = list(weights)
         self._graphs.resources |= {w.path: w.value for w in self._tf1_weights}
+        for weight in self._tf1_weights:
+            if part := trace.constraints.get(weight.path):
+                with tf.init_scope():
+                    weight.constraint = _Constraint(part.function(self._graphs.resources))
         self.tables = self._graphs.tables()
         self.built = True
 
@@ -122,6 +128,14 @@ class TF1Layer(keras.Layer):
         return values
 
 
+class _Constraint(keras.constraints.Constraint):
+    def __init__(self, function: Callable[..., list[tf.Tensor]]) -> None:
+        self._function = function
+
+    def __call__(self, weight: Any) -> tf.Tensor:
+        return self._function(tf.convert_to_tensor(weight))[0]
+
+
 class _Graphs:
     """The graphs of one model function, and the TF2 functions that were made of them.
 
@@ -132,14 +146,16 @@ class _Graphs:
     def __init__(self, model_fn: Callable[..., Any]) -> None:
         self._model_fn = model_fn
         self._traces: dict[str, Trace] = {}
+        self._specs: list[Any] = []  # A key may have an object's address, which must stay taken.
         self._functions: dict[tf.Graph, Callable[..., list[tf.Tensor]]] = {}
-        self.has_modes = bool(tracing.training_parameters(model_fn))
+        self.has_modes = bool(modes.parameters(model_fn))
         self.resources: dict[str, Any] = {}
 
     def trace(self, specs: Any, training: bool) -> Trace:
         if (key := repr((specs, training))) not in self._traces:
             with tf.init_scope():
                 self._traces[key] = self._new_trace(specs, training)
+            self._specs.append(specs)
         return self._traces[key]
 
     def function(self, specs: Any, training: bool) -> tuple[Trace, Callable[..., list[tf.Tensor]]]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import collections
+import functools
+import itertools
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
@@ -19,9 +21,9 @@ _ROLES = {
         "depthwise_weights pointwise_kernel pointwise_weights embedding embeddings",
         "bias": "bias biases b",
         "gamma": "gamma scale",
-        "beta": "beta offset",
-        "moving_mean": "moving_mean",
-        "moving_variance": "moving_variance",
+        "beta": "beta offset shift",
+        "moving_mean": "moving_mean mean running_mean pop_mean",
+        "moving_variance": "moving_variance variance moving_var running_var pop_var",
     }.items()
     for name in names.split()
 }
@@ -39,15 +41,22 @@ class Matching:
         pairs: The variable of each weight that has exactly one, which no other weight needs.
     """
 
-    def __init__(self, weights: Shapes, variables: Shapes, names: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        weights: Shapes,
+        variables: Shapes,
+        names: Mapping[str, str],
+        withheld: Collection[str] = (),
+    ) -> None:
         """Matches by `names`, then by equal names, and then by shapes and layers.
 
         Args:
             weights: The shapes of the Keras weights, by path.
             variables: The shapes of the TF1 variables, by name.
             names: For some of the paths, the name of the variable or of its scope.
+            withheld: Other variables. A layer that is named after one takes no substitute.
         """
-        self._weights, self._variables = weights, variables
+        self._weights, self._variables, self._withheld = weights, variables, withheld
         self._numbering_agrees = _automatic(weights) == _automatic(variables)
         by_name = {path: self._namesakes(path, names.get(path)) for path in weights}
         spoken_for = {
@@ -86,8 +95,12 @@ class Matching:
         if (key := named or path) in self._variables:
             return [key] if self._has_shape(path, key) else []
         if named is None:
-            keys = [key for key in self._variables if _is_namesake(_layer(path), key)]
-            return self._fitting(path, keys) if keys else None
+            known = [*self._variables, *self._withheld]
+            keys = [key for key in known if _is_namesake(_layer(path), key)]
+            most = max((_shared_scopes(path, key) for key in keys), default=0)
+            nearest = [key for key in keys if most < 2 or _shared_scopes(path, key) == most]
+            free = [key for key in nearest if key in self._variables]
+            return self._fitting(path, free) if keys else None
         if not (keys := [key for key in self._variables if is_within(key, named)]):
             raise ValueError(f"names has {named!r}, but TF1 has no such variable or scope.")
         return self._fitting(path, [key for key in keys if _scope(key) == named]) or self._fitting(
@@ -118,16 +131,24 @@ class Matching:
 
 def by_path(names: Mapping[str, Any], paths: Collection[str]) -> dict[str, Any]:
     """The user's map, with an entry for each weight in place of one for its layer."""
-    found: dict[str, Any] = {}
-    # A weight's own entry outranks that of its layer.
-    for name, target in sorted(names.items(), key=lambda item: _is_in(paths, item[0])):
+    entries = collections.defaultdict(list)
+    for name, target in names.items():
+        if not (target is None or isinstance(target, str) or callable(target)):
+            raise TypeError(
+                f"names must map {name!r} to a name, a function or None, not to a "
+                f"{type(target).__name__}."
+            )
         named = [path for path in paths if is_within(path, name, anywhere=True)]
         if not named:
             raise ValueError(listing(f"The model has no layer or weight {name!r}. It has:", paths))
         if callable(target) and len(named) > 1:
             raise ValueError(listing(f"A function makes one weight, but {name!r} has:", named))
-        found |= dict.fromkeys(named, target)
-    return found
+        for path in named:
+            entries[path].append(name)
+    return {
+        path: names[max(found, key=functools.partial(_precision, path))]
+        for path, found in entries.items()
+    }
 
 
 def is_within(name: str, scope: str, anywhere: bool = False) -> bool:
@@ -136,8 +157,16 @@ def is_within(name: str, scope: str, anywhere: bool = False) -> bool:
     return part in inner if anywhere else inner.startswith(part)
 
 
-def _is_in(paths: Iterable[str], name: str) -> bool:
-    return any(f"/{path}".endswith(f"/{name}") for path in paths)
+def _precision(path: str, name: str) -> tuple[int, int]:
+    """A weight's own entry outranks that of its layer, and that outranks its model's."""
+    part = f"/{name.strip('/')}/"
+    return f"/{path}/".rindex(part) + len(part), len(part)
+
+
+def _shared_scopes(path: str, key: str) -> int:
+    """How many of their innermost scopes two names have in common."""
+    pairs = zip(*(reversed(_scope(name).lower().split("/")) for name in (path, key)), strict=False)
+    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _scope(name: str) -> str:

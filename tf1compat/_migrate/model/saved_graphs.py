@@ -93,9 +93,14 @@ def _import(graph_def: tf.compat.v1.GraphDef, names: Any) -> Any:
         graph_def = v1.graph_util.extract_sub_graph(graph_def, roots)
     with tf.Graph().as_default() as graph:
         tf.graph_util.import_graph_def(graph_def, name="")
-    return tf.nest.map_structure(
-        lambda name: graph.get_tensor_by_name(name if ":" in name else f"{name}:0"), names
-    )
+    return tf.nest.map_structure(lambda name: _tensor(graph, name), names)
+
+
+def _tensor(graph: tf.Graph, name: str) -> tf.Tensor:
+    try:
+        return graph.get_tensor_by_name(name if ":" in name else f"{name}:0")
+    except KeyError as error:
+        raise ValueError(f"inputs and outputs must be tensors. {error.args[0]}") from None
 
 
 def _node_name(name: Any, nodes: Iterable[str]) -> str:

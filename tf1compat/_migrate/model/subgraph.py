@@ -9,6 +9,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
 from tf1compat._migrate.model import ref_variables
+from tf1compat._tf import graph_defs
 
 v1 = tf.compat.v1
 
@@ -92,6 +93,9 @@ class Subgraph:
             waits_for = [c for c in op.control_inputs if c not in self._cut | resources]
             node.input.extend(f"^{other.name}" for other in waits_for)
             graph_def.node.extend(ref_variables.on_resources(op, node, self._inputs))
+        # Two graphs may give one name to different functions, such as those of their input.
+        used = graph_defs.functions_used(graph_def.node, graph_def.library)
+        graph_defs.keep_functions(graph_def, used)
         return graph_def
 
 

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
+from tf1compat._migrate.model import modes
 from tf1compat._migrate.model.checkpoints import listing
 from tf1compat._migrate.model.subgraph import Subgraph
 from tf1compat._migrate.tf1_graph import tf1_graph
 
 v1 = tf.compat.v1
-
-_TRAINING_PARAMETERS = ("is_training", "training")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +29,7 @@ class Trace:
         losses: The regularisers and the `losses` collection, unless an output includes them.
         updates: The update ops, in training.
         variables: In the order in which they were made.
+        constraints: By name, from the value of a variable that has one to its constrained value.
     """
 
     graph: tf.Graph
@@ -40,6 +39,7 @@ class Trace:
     losses: list[tf.Tensor]
     updates: list[tf.Operation]
     variables: list[tf.Variable]
+    constraints: dict[str, Subgraph]
 
     def subgraph(self) -> Subgraph:
         """All that the outputs, the losses and the updates need. It must start at the inputs."""
@@ -48,6 +48,12 @@ class Trace:
             title = "The model function makes input of its own. Let it take these as arguments:"
             raise ValueError(listing(title, unfed))
         return part
+
+    @functools.cached_property
+    def depends_on_inputs(self) -> list[bool]:
+        """For each loss, whether it is more than a function of the weights."""
+        inputs = {tensor.op for tensor in self.inputs}
+        return [not inputs.isdisjoint(ops.ancestors([loss.op])) for loss in self.losses]
 
     def stored_variables(self) -> list[tf.Variable]:
         """The variables that a checkpoint holds."""
@@ -78,23 +84,72 @@ def trace(
         for_tf2: Whether to build the resource variables and functional loops that TF2 can train.
     """
     seed = v1.get_seed(None)
-    with tf1_graph(model_fn) as graph:
+    build = functools.partial(_build, model_fn, (args, kwargs), training, for_tf2, seed)
+    try:
+        return build()
+    except TypeError as error:
+        if "must not be a Python bool" not in str(error) or not modes.parameters(model_fn):
+            raise
+        retry = functools.partial(build, mode_is_tensor=True)
+    except ValueError as error:
+        if training or "does not exist, or was not created" not in str(error):
+            raise
+        retry = functools.partial(build, trains_first=True)
+    return retry()
+
+
+class _ModelGraph(tf.Graph):
+    """Gives TF2's variables two traits of TF1's, as they enter their collections."""
+
+    def add_to_collection(self, name: str, value: Any) -> None:
+        if name == v1.GraphKeys.REGULARIZATION_LOSSES:
+            # TF2 builds a regulariser anew for each use, which hides that an output includes it.
+            value = tf.convert_to_tensor(value)
+        elif isinstance(value, tf.Variable) and not isinstance(value, v1.Variable):
+            value.initialized_value = functools.partial(v1.Variable.initialized_value, value)
+        super().add_to_collection(name, value)
+
+
+def _build(
+    model_fn: Callable[..., Any],
+    arguments: Any,
+    training: bool,
+    for_tf2: bool,
+    seed: tuple[Any, Any],
+    mode_is_tensor: bool = False,
+    trains_first: bool = False,
+) -> Trace:
+    """One attempt at `trace`.
+
+    `mode_is_tensor` is for a function that passes its mode to `tf.cond`, and `trains_first` for
+    one whose evaluation reuses the variables of its training.
+    """
+    keys = v1.GraphKeys
+    with tf1_graph(model_fn, _ModelGraph()) as graph:
         if seed[0] is not None:
             graph.seed = hash(seed) % 2**31
         if for_tf2:
             v1.enable_control_flow_v2()
             v1.get_variable_scope().set_use_resource(True)
-        leaves = [_placeholder(leaf) for leaf in flatten((args, kwargs))]
-        args, kwargs = tf.nest.pack_sequence_as((args, kwargs), leaves, expand_composites=True)
-        mode = dict.fromkeys(training_parameters(model_fn), training)
-        result = tf.nest.map_structure(_value, model_fn(*args, **mode, **kwargs))
+        leaves = [_placeholder(leaf) for leaf in flatten(arguments)]
+        args, kwargs = tf.nest.pack_sequence_as(arguments, leaves, expand_composites=True)
+        if trains_first:
+            modes.call(model_fn, args, kwargs, True)
+            graph.clear_collection(keys.LOSSES)
+        mode = tf.constant(training, name="tf1compat_mode") if mode_is_tensor else training
+        result = tf.nest.map_structure(_value, modes.call(model_fn, args, kwargs, mode))
+        losses = _collected(graph, keys.REGULARIZATION_LOSSES, keys.LOSSES)
+        losses = list(map(tf.convert_to_tensor, losses))
+        variables = _collected(
+            graph, keys.GLOBAL_VARIABLES, keys.TRAINABLE_VARIABLES, keys.LOCAL_VARIABLES
+        )
+        constraints = {v.op.name: _constraint(v) for v in variables if v.constraint}
     outputs = tensors_in(result)
     if not outputs:
         raise TypeError(f"The model function must return its output tensors, not {result!r}.")
     if any(output.graph is not graph for output in outputs):
         raise ValueError("The model function must build its tensors in the default graph.")
-    keys, included = v1.GraphKeys, set(ops.ancestors(output.op for output in outputs))
-    losses = _collected(graph, keys.REGULARIZATION_LOSSES, keys.LOSSES)
+    included = set(ops.ancestors(output.op for output in outputs))
     return Trace(
         graph,
         tensors_in(leaves),
@@ -102,15 +157,14 @@ def trace(
         outputs,
         [loss for loss in losses if loss.op not in included],
         [_op(update) for update in _collected(graph, keys.UPDATE_OPS) if training],
-        _collected(graph, keys.GLOBAL_VARIABLES, keys.TRAINABLE_VARIABLES, keys.LOCAL_VARIABLES),
+        variables,
+        constraints,
     )
 
 
-def training_parameters(model_fn: Callable[..., Any]) -> list[str]:
-    """The function's parameters for the mode, apart from one that `functools.partial` has set."""
-    fixed = model_fn.keywords if isinstance(model_fn, functools.partial) else {}
-    parameters = inspect.signature(model_fn).parameters
-    return [name for name in _TRAINING_PARAMETERS if name in parameters and name not in fixed]
+def _constraint(variable: tf.Variable) -> Subgraph:
+    value = _placeholder(tf.TensorSpec(variable.shape, variable.dtype.base_dtype))
+    return Subgraph([value], [variable.constraint(value)])
 
 
 def require_eager(name: str) -> None:

@@ -10,15 +10,16 @@ from typing import Any
 import keras
 import numpy as np
 
-from tf1compat._migrate.model.checkpoints import Checkpoint, Path, listing
+from tf1compat._migrate.model.checkpoints import AVERAGE, Checkpoint, Path, listing
 from tf1compat._migrate.model.matching import Matching, by_path, is_within
 
 # What optimizers and moving averages keep beside each variable, and for the whole model.
 _SLOT = re.compile(
     r"/(Ada(m|max|mW|grad|gradDA|delta)|Nadam|Ftrl|Momentum|ProximalAdagrad|RMSProp|"
-    r"ExponentialMovingAverage|avg|biased|local_step)(_\d+)?(/|$)"
+    r"ExponentialMovingAverage)(_\d+)?(/|$)|/(avg|biased|local_step)(_\d+)?$"
 )
 _COUNTER = re.compile(r"(^|/)(global_step|beta[12]_power|learning_rate)(_\d+)?$")
+_GATED = re.compile(r"(lstm|gru)_cell(_\d+)?/(kernel|recurrent_kernel|bias)$")
 _ADVICE = (
     "Name the Keras layers after their TF1 scopes, or pass names={layer or weight: scope or "
     "variable}. None for a scope keeps a layer as it is, and ignore=[scope] skips variables."
@@ -34,6 +35,8 @@ def load(
 ) -> dict[str, str]:
     """Sets all the weights, or none. See `tf1compat.load_weights`."""
     weights, checkpoint = weights_of(model), Checkpoint(path)
+    if moving_averages and not any(key.endswith(AVERAGE) for key in checkpoint.shapes):
+        raise ValueError(f"Checkpoint {checkpoint.path!r} has no variable that ends in {AVERAGE}.")
     targets = by_path(names, weights)
     values, sources, used = {}, {}, set[str]()
     for name, make in targets.items():
@@ -47,8 +50,12 @@ def load(
     wanted = {n: w.shape for n, w in weights.items() if n in named or n not in targets}
     unused = _model_variables(checkpoint, ignore) - used
     variables = {k: s for k, s in checkpoint.shapes.items() if k in unused or k in named.values()}
-    matching = Matching(wanted, variables, named)
+    matching = Matching(wanted, variables, named, _model_variables(checkpoint, ()) - {*variables})
     matching.check(_ADVICE)
+    guessed = {name: key for name, key in matching.pairs.items() if named.get(name, name) != key}
+    if gated := [f"{n} from {k}" for n, k in guessed.items() if _has_other_gates(n, k, checkpoint)]:
+        title = "TF1's cells order their gates differently. Map each of these to a function:"
+        raise ValueError(listing(title, gated))
     for name, variable in matching.pairs.items():
         tensors = _Tensors(checkpoint, weights[name].trainable, moving_averages)
         values[name], sources[name] = tensors[variable], tensors.read[variable]
@@ -107,6 +114,12 @@ def _model_variables(checkpoint: Checkpoint, ignore: Iterable[str]) -> set[str]:
             )
         keys = {key for key in keys if not is_within(key, scope)}
     return keys
+
+
+def _has_other_gates(path: str, key: str, checkpoint: Checkpoint) -> bool:
+    """Whether a Keras cell would get a weight from a cell that Keras did not make."""
+    scope = key.rpartition("/")[0]
+    return bool(_GATED.search(path)) and f"{scope}/recurrent_kernel" not in checkpoint.shapes
 
 
 def _misfits(
