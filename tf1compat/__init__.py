@@ -60,8 +60,8 @@ def to_layer(
     Update ops run in training, and regularisers are among the layer's losses.
 
     Args:
-        model_fn: Takes tensors and returns tensors. If it has a parameter `is_training` or
-            `training`, that gets Keras' mode.
+        model_fn: Takes tensors and returns tensors. Keras' mode goes to a parameter
+            `is_training`, `training`, `is_train`, `phase_train` or `train`.
         checkpoint: A TF1 checkpoint with all of the function's variables, or its folder. Without
             one, they get their initial values.
         moving_averages: Whether to load the averages that an `ExponentialMovingAverage` kept.

@@ -79,15 +79,18 @@ def assert_same_model(
         inputs: The one argument of both: an array, or a list or dict of arrays.
         checkpoint: The weights of `old`. It is needed if `old` has variables.
         moving_averages: Whether `old` gets the checkpoint's averaged weights.
-        names: Pairs the weights for the next two, as in `tf1compat.load_weights`.
+        names: Pairs the weights for the next two, as in `tf1compat.load_weights`. A function
+            may only rearrange values and add constants.
         gradients: Whether to compare gradients too, regularisers included.
         training_step: Whether to compare one step of training too: its outputs, its gradients, and
             the moving statistics after it.
-        tolerance: The error allowed in a tensor, as a part of its largest value.
+        tolerance: The error allowed in a tensor, as a part of its largest value. Values that are
+            a thousand times larger than the rest, as under a mask, do not count for the rest.
 
     Raises:
         AssertionError: The models differ. The message has the first difference, and its cause if
             that is a usual one.
+        ValueError: The outputs are random or all NaN, so that nothing can be proved.
     """
     __tracebackhide__ = True
     if not callable(old) or not callable(new):

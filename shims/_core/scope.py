@@ -51,10 +51,28 @@ def tf1_scope(function: Callable[..., Any] | None = None) -> Iterator[None]:
     _rebind(tf2, tf1, function)
     builtins.__import__ = import_  # type: ignore[assignment]
     try:
-        yield
+        with _legacy_layers(tf2.compat.v1):
+            yield
     finally:
         builtins.__import__ = stock_import
         _rebind(tf1, tf2, function)
+
+
+@contextlib.contextmanager
+def _legacy_layers(v1: ModuleType) -> Iterator[None]:
+    """Fills the two modules that Keras 3 leaves empty, for code that imports `compat.v1` itself."""
+
+    def load(name: str) -> Any:
+        importer.start()
+        return attributes.use(name)
+
+    with contextlib.ExitStack() as stack:
+        for owner, name in ((v1, "tensorflow.layers"), (v1.nn, "tensorflow.nn.rnn_cell")):
+            part = name.rpartition(".")[2]
+            if api_modules.is_keras_loader(loader := getattr(owner, part)):
+                setattr(owner, part, Proxy(name, functools.partial(load, name)))
+                stack.callback(setattr, owner, part, loader)
+        yield
 
 
 def _is_old_code(module_name: str | None) -> bool:
@@ -85,7 +103,7 @@ def _with_shims(owner: str, stock: ModuleType) -> ModuleType:
         shim, value = registry.get(full_name), getattr(stock, name, None)
         if isinstance(shim, Wrap):
             return shim.wrap(value)
-        if shim and (value is None or api_modules.is_keras_loader(value)):
+        if shim and (value is None or type(value) is Proxy or api_modules.is_keras_loader(value)):
             if not attributes.is_supplied(full_name):
                 raise AttributeError(attributes.advice(full_name))
             importer.start()

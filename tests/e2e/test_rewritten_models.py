@@ -57,6 +57,9 @@ def test_an_lstm_is_loaded_through_functions():
     names["embeddings"] = lambda old: old["embedding"][[0, 4, 1, 5, 2, 6, 3]]
     tf1compat.load_weights(model, FOLDER / "rnn", names)
     assert_same_model(rnn, model, WORDS, checkpoint=FOLDER / "rnn")
+    del names["lstm_cell/bias"]
+    with pytest.raises(ValueError, match=r"order their gates differently.*\n.*lstm_cell/bias"):
+        tf1compat.load_weights(model, FOLDER / "rnn", names)
 
 
 def stack(*names):
@@ -107,6 +110,8 @@ def test_layers_of_one_shape_are_told_apart(layer_names, scopes, options, expect
             {"names": {"bias": lambda old: old["p/biases"][:1]}},
             r"gives float32 \(1,\)",
         ),
+        (["p"], ["p", "q"], {"ignore": ["p"]}, "missing: m/p/kernel"),
+        (["p"], ["p", "net/avg"], {}, "left over: net/avg/weights"),
         (["p"], ["p"], {"ignore": ["z"]}, "ignore has 'z'"),
         (["p"], ["p"], {"moving_averages": True}, "ExponentialMovingAverage"),
     ],
@@ -122,6 +127,27 @@ def test_nothing_is_guessed_and_the_model_stays_unchanged(layer_names, scopes, o
 def test_a_new_layer_can_be_left_as_it_is():
     sources = tf1compat.load_weights(stack("p", "head"), checkpoint("p"), {"head": None})
     assert sources == {"m/p/kernel": "p/weights", "m/p/bias": "p/biases"}
+
+
+def test_the_nearest_entry_of_the_map_counts():
+    sources = tf1compat.load_weights(stack("x", "y"), checkpoint("p"), {"x": "p", "m": None})
+    assert set(sources) == {"m/x/kernel", "m/x/bias"}
+    with pytest.raises(TypeError, match="not to a ndarray"):
+        tf1compat.load_weights(stack("p"), ".", {"bias": np.ones(2)})
+
+
+def test_nested_models_are_told_apart():
+    model = keras.Sequential([keras.Sequential([layers.Dense(2, name="fc")], name=n) for n in "ba"])
+    model(np.ones([1, 2]))
+    tf1compat.load_weights(model, checkpoint("a/fc", "b/fc"))
+    assert [weight.max() for weight in model.get_weights()] == [1, 1, 0, 0]
+
+
+def test_a_frozen_model_needs_the_averages_too():
+    model = stack("p")
+    model.trainable = False
+    with pytest.raises(ValueError, match="ExponentialMovingAverage"):
+        tf1compat.load_weights(model, checkpoint("p"), moving_averages=True)
 
 
 def compare(model):
@@ -162,6 +188,70 @@ def test_equal_outputs_with_other_gradients():
     assert_same_model(lambda x: 2 * x, new, PICTURES)
     with pytest.raises(AssertionError, match="gradient for input 0"):
         assert_same_model(lambda x: 2 * x, new, PICTURES, gradients=True)
+
+
+def test_the_gradient_of_a_weight_that_a_function_makes_is_compared():
+    def old(x, stops):
+        bias = tf.get_variable("p/biases", [2])
+        return x + (tf.stop_gradient(bias) if stops else bias)[::-1] + 1
+
+    path, model = checkpoint("q", "p"), stack("p")
+    model.set_weights([np.eye(2), np.full(2, 2)])
+
+    def check(stops, make):
+        options = {"checkpoint": path, "names": {"kernel": None, "bias": make}, "gradients": True}
+        assert_same_model(lambda x: old(x, stops), model, np.eye(2), **options)
+
+    check(False, lambda old: old["p/biases"][::-1] + 1)
+    with pytest.raises(AssertionError, match="gradient for m/p/bias"):
+        check(True, lambda old: old["p/biases"][::-1] + 1)
+    with pytest.raises(ValueError, match="more than rearrange"):
+        check(False, lambda old: old["p/biases"] * 2)
+
+
+def test_a_batch_norm_that_updates_in_place():
+    def old(x, is_training):
+        options = {"updates_collections": None, "scope": "conv1/BatchNorm"}
+        return tf.contrib.layers.batch_norm(x, 0.5, is_training=is_training, **options)
+
+    x = np.concatenate([PICTURES, PICTURES], axis=-1)
+    model = layers.BatchNormalization(momentum=0.5, scale=False)
+    model.build(x.shape)
+    tf1compat.load_weights(model, CONVNET, ignore=["conv1/weights", "dense", "Variable"])
+    assert_same_model(old, model, x, checkpoint=CONVNET, training_step=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "error", "message"),
+    [
+        (
+            lambda x: x + np.float32([0, -1e9]),
+            lambda x: np.float32([0, -1e9]) - x,
+            AssertionError,
+            "differs",
+        ),
+        (
+            lambda x: tf.cast(x > 0, tf.int32),
+            lambda x: tf.cast(x > 0, x.dtype),
+            AssertionError,
+            "dtype was int32",
+        ),
+        (lambda x: x * np.nan, lambda x: x + np.nan, ValueError, "all NaN"),
+    ],
+)
+def test_a_mask_a_dtype_or_nans_hide_no_difference(old, new, error, message):
+    with pytest.raises(error, match=message):
+        assert_same_model(old, layers.Lambda(new), PICTURES)
+
+
+@pytest.mark.parametrize("is_cause", [False, True])
+def test_resizing_is_blamed_only_if_it_differs(is_cause):
+    resize = (tf.image if is_cause else tf.compat.v1.image).resize
+    steps = [layers.Lambda(lambda x: resize(x, [9, 9])), layers.ReLU()]
+    model = keras.Sequential([keras.Input([6, 6, 2]), *steps])
+    with pytest.raises(AssertionError) as raised:
+        assert_same_model(lambda x: tf.tanh(tf.image.resize_bilinear(x, [9, 9])), model, PICTURES)
+    assert ("pixel corners" in str(raised.value)) == is_cause
 
 
 def test_what_cannot_be_compared_is_refused():

@@ -75,12 +75,24 @@ def test_a_saver_with_other_keys_and_a_table():
     assert function(["b", "c"]).numpy().tolist() == [6, 0]
 
 
+def test_the_functions_of_a_dataset_are_left_out():
+    def build():
+        numbers = v1.data.Dataset.range(3).map(lambda number: number + 1)
+        tf.multiply(
+            v1.data.make_one_shot_iterator(numbers).get_next("x"), tf.Variable(np.int64(2)), "y"
+        )
+
+    save(build)
+    assert tf1compat.to_function("model.meta", "x", "y")(4) == 8
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
         ((META, [], "logits"), ValueError, r"batch:0 \(QueueDequeueMany\)"),
         ((META, "batch:0", "batch:1"), ValueError, r"batch:1 \(QueueDequeueMany\)"),
         ((META, "batch", "logit"), ValueError, "Similar names: 'logits'"),
+        ((META, "batch", "logits:1"), ValueError, "must be tensors"),
         ((META, ["batch", "batch:0"], "logits"), ValueError, "twice"),
         ((META.with_suffix(""), "batch", "logits"), FileNotFoundError, r"Pass .*model\.meta"),
         ((META.with_suffix(".index"), "batch", "logits"), ValueError, "cannot be read"),

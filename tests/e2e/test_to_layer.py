@@ -122,6 +122,82 @@ def test_a_loss_counts_once():
         assert list(map(float, layer.losses)) == expected
 
 
+def test_a_regulariser_counts_once():
+    def model_fn(x, includes=False):
+        y = x * tf.get_variable("w", initializer=2.0, regularizer=tf.nn.l2_loss)
+        tf.losses.add_loss(tf.reduce_max(x))
+        return y + tf.losses.get_total_loss() if includes else y
+
+    layer, x = tf1compat.to_layer(model_fn), keras.Input([2])
+    siamese = keras.Model(x, layer(x) + layer(2 * x))
+    for _ in range(2):
+        siamese(X)
+        assert sorted(map(float, siamese.losses)) == [2, 5, 10]
+    layer(X, includes=True)
+    assert not layer.losses
+
+
+def test_a_constraint_holds_in_training():
+    def model_fn(x):
+        return x * tf.get_variable("w", initializer=2.0, constraint=lambda w: tf.log(w * 0 + 1))
+
+    model = keras.Sequential([keras.Input([2]), tf1compat.to_layer(model_fn)])
+    model.compile("sgd", "mse")
+    model.train_on_batch(X, X)
+    assert model.get_weights() == [0]
+
+
+@pytest.mark.parametrize(
+    "model_fn",
+    [
+        lambda x, y, is_train=True: x + y * is_train,
+        lambda x, is_training, y: x + y * is_training,
+        lambda training, x, y: x + y * training,
+        lambda x, y, *, phase_train: tf.cond(phase_train, lambda: x + y, lambda: x),
+    ],
+)
+def test_the_mode_reaches_its_parameter(model_fn):
+    layer = tf1compat.to_layer(model_fn)
+    close(layer(X, X), X)
+    close(layer(X, X, training=True), 2 * X)
+
+
+def test_a_mode_that_the_call_sets_stays():
+    close(tf1compat.to_layer(lambda x, train: x * train)(X, train=True), X)
+
+
+def test_an_evaluation_that_reuses_the_variables_of_training():
+    def model_fn(x, is_training):
+        with tf.variable_scope("net", reuse=not is_training):
+            weight = tf.get_variable("w", initializer=2.0)
+        tf.losses.add_loss(tf.reduce_max(x))
+        return x * weight
+
+    layer = tf1compat.to_layer(model_fn)
+    close(layer(X), 2 * X)
+    assert len(layer.weights) == len(layer.losses) == 1
+
+
+def test_a_variable_that_starts_as_a_copy():
+    def model_fn(x):
+        first = tf.Variable(tf.random_normal([2]))
+        return x * (first - tf.Variable(first.initialized_value()))
+
+    assert not np.any(tf1compat.to_layer(model_fn)(X))
+
+
+def test_contribs_cells_and_the_layers_of_compat_v1():
+    v1 = tf.compat.v1
+    stock = v1.layers
+
+    def model_fn(x):
+        outputs, _ = tf.nn.static_rnn(tf.contrib.rnn.LSTMBlockCell(4), [x], dtype=tf.float32)
+        return v1.layers.dense(outputs[0], 5)
+
+    assert tf1compat.to_layer(model_fn)(X).shape == (3, 5)
+    assert v1.layers is stock
+
+
 def test_dropout_draws_anew_and_a_seed_repeats_the_first_weights():
     def model_fn(x, is_training):
         return tf.layers.dropout(tf.layers.dense(x, 50), training=is_training)

@@ -63,7 +63,9 @@ class Comparison:
                 return f"The old model returns {', '.join(old)}, and the new one {', '.join(new)}."
             for label in old:
                 if _is_all_nan(old[label]) and _is_all_nan(new[label]):
-                    raise ValueError(f"{_mode(training)}, {label} is all NaN, which proves nothing.")
+                    raise ValueError(
+                        f"{_mode(training)}, {label} is all NaN, which proves nothing."
+                    )
                 if gap := self._gap(old[label], new[label]):
                     if op := causes.random_op(trace):
                         raise ValueError(
@@ -191,7 +193,9 @@ class Comparison:
         """Each trainable weight that `names` maps to a function, after that function."""
         weights = weights_of(self.new)
         targets = by_path(self.names, weights).items()
-        return [(f, weights[path]) for path, f in targets if callable(f) and weights[path].trainable]
+        return [
+            (f, weights[path]) for path, f in targets if callable(f) and weights[path].trainable
+        ]
 
     def _gap(self, old: Any, new: Any, floor: float = 0) -> str:
         """How two arrays differ, or "" if they agree."""
