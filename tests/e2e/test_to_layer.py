@@ -137,6 +137,17 @@ def test_a_regulariser_counts_once():
     assert not layer.losses
 
 
+def test_update_ops_in_a_collection_of_the_models_own():
+    def model_fn(x):
+        tf.add_to_collection("net_update_ops", tf.Variable(0.0, False).assign_add(1))
+        return x
+
+    layer = tf1compat.to_layer(model_fn)
+    for training in (True, False, True):
+        layer(X, training=training)
+    assert layer.get_weights() == [2]
+
+
 def test_a_constraint_holds_in_training():
     def model_fn(x):
         return x * tf.get_variable("w", initializer=2.0, constraint=lambda w: tf.log(w * 0 + 1))

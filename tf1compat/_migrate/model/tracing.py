@@ -156,10 +156,15 @@ def _build(
         result,
         outputs,
         [loss for loss in losses if loss.op not in included],
-        [_op(update) for update in _collected(graph, keys.UPDATE_OPS) if training],
+        [_op(update) for update in _collected(graph, *_update_keys(graph)) if training],
         variables,
         constraints,
     )
+
+
+def _update_keys(graph: tf.Graph) -> list[str]:
+    """Many models keep a collection of their own, such as "resnet_update_ops"."""
+    return [key for key in graph.get_all_collection_keys() if "update_ops" in key.lower()]
 
 
 def _constraint(variable: tf.Variable) -> Subgraph:
