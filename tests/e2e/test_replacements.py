@@ -3,6 +3,9 @@
 import importlib
 import re
 
+import numpy as np
+import pytest
+
 from tests.shim_coverage import can_import, declared
 
 # The advice may name these, which need not be installed. Their names are resolved where they are.
@@ -62,6 +65,7 @@ def exists(name, shim=""):
     return not re.match(r"tensorflow(\.compat\.v1)?\.(contrib|estimator)\b", ".".join(path))
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="the advice is about today's libraries")
 def test_every_replacement_exists():
     names = {name: shim.name for shim in declared() for name in mentioned(shim.replacement)}
     assert len(names) > 100
