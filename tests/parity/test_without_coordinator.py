@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -130,18 +131,24 @@ def test_the_other_threads_go_on_to_a_clean_end(name):
     assert len(new) == len(old)
 
 
-def test_a_stock_runner_has_counted_a_failed_thread_before_the_search_begins(monkeypatch):
+def test_the_search_for_a_record_does_not_keep_a_stock_thread_from_being_counted(monkeypatch):
     """Otherwise the other threads end first, and then none closes the queue."""
-    counted = []
+    counts = []
+
+    def search(*_):
+        deadline = time.monotonic() + 20  # Any thread may be the one that searches.
+        while runner._runs_per_session[session] and time.monotonic() < deadline:
+            time.sleep(0.01)
+        counts.append(runner._runs_per_session[session])
+
+    monkeypatch.setattr(parsers, "annotate", search)
     with on_queues(), tf.Session() as session:
         tf.train.batch([parsed()], 1, capacity=200)
         runner = tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS)[-1]
-        running = runner._runs_per_session
-        monkeypatch.setattr(parsers, "annotate", lambda *_: counted.append(running[session]))
         session.run(tf.local_variables_initializer())
         for thread in tf.train.start_queue_runners(session):
             thread.join()
-    assert counted == [0]
+    assert counts == [0]
 
 
 @pytest.mark.parametrize("name", FATAL)
