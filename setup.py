@@ -45,7 +45,8 @@ setup(
     ],
     extras_require={
         "tensorflow": TENSORFLOW,
-        "numpy1": ["tensorflow==2.19.*", "tf-keras==2.19.*", "numpy==1.26.*"],
+        # On NumPy 1, the variables of Keras 3.16 cannot be converted to arrays.
+        "numpy1": ["tensorflow==2.19.*", "tf-keras==2.19.*", "keras==3.12.*", "numpy==1.26.*"],
         "test": [*TENSORFLOW, *TEST_TOOLS, *SHIMMED],
     },
     entry_points={
