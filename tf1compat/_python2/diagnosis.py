@@ -71,6 +71,9 @@ def _likely_cause(error: BaseException) -> str | None:
         return None
     if isinstance(error, ImportError) and _has_sibling(frames[-1], error.name or ""):
         return f"{path} may be Python 2, where a package's own module '{error.name}' came first"
+    # From Python 3.14 on, `except KeyError, e:` names two classes.
+    if isinstance(error, NameError) and re.search(rf"except .+, *{error.name} *:", _line_of(error)):
+        return f"{path} is written in Python 2"
     is_from_py_func = "PyFunc" in str(error) and re.search(r"\b(Type|Value)Error: ", str(error))
     if not (
         is_from_py_func or isinstance(error, TypeError | ValueError | IndexError | AttributeError)
@@ -82,6 +85,10 @@ def _likely_cause(error: BaseException) -> str | None:
     if re.search(_NOT_AN_INTEGER, str(error)) and any(map(_has_old_division, trees.values())):
         return f"{path} may be Python 2, where / between integers gave an integer"
     return None
+
+
+def _line_of(error: BaseException) -> str:
+    return traceback.extract_tb(error.__traceback__)[-1].line or ""
 
 
 def is_old_builtin(name: str) -> bool:

@@ -18,7 +18,7 @@ def advice_for(source):
     ("source", "cause"),
     [
         ("print 'a'", "written in Python 2"),
-        ("try: pass\nexcept KeyError, e: 1", "written in Python 2"),
+        ("try: {}[0]\nexcept KeyError, e: 1", "written in Python 2"),
         ("xrange(1)", "builtin"),
         ("execfile('a')", "builtin"),
         ("import cPickle", "module"),
