@@ -34,7 +34,7 @@ class Verdict:
         return all(finding.status != "different" for finding in self.findings)
 
     def to_json(self) -> dict[str, Any]:
-        """The verdict, in the format that docs/check-and-convert.md describes."""
+        """The verdict, in the format that docs/check.md describes."""
         return {"version": _JSON_VERSION, "same": self.is_same, **dataclasses.asdict(self)}
 
     def __str__(self) -> str:
