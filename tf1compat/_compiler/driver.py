@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import gc
 import logging
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol, TypeVar
@@ -62,8 +64,21 @@ def compile(planner: Planner, backend: Backend[Result]) -> Result:
     Raises:
         Unsupported: The network needs a real queue.
     """
-    selected = backend.select(planner)
-    return backend.build({op: _optimize(op, output) for op, output in selected.items()})
+    with _without_garbage_collection():
+        selected = backend.select(planner)
+        return backend.build({op: _optimize(op, output) for op, output in selected.items()})
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Nearly all the objects that compiling makes stay alive, so searching them is time lost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _optimize(op: tf.Operation, output: Output) -> Output:

@@ -20,6 +20,7 @@ MOST_OPS = 2000
 
 # These depend on more than their inputs, though TensorFlow does not call all of them stateful.
 _READ_EXTERNAL_STATE = ops.PYTHON | {"MatchingFiles", "ReadFile"}
+_PLACEMENT_AND_SHAPES = frozenset({"_class", "_output_shapes", "_handle_dtypes", "_handle_shapes"})
 
 Specs = tuple[tf.TensorSpec, ...]
 Edit = Callable[[tf.Operation, tf.compat.v1.NodeDef], None]
@@ -68,7 +69,8 @@ class Function:
     def kinds(self) -> frozenset[str]:
         """The kinds of all its ops, including those inside called functions."""
         inner = (node.op for function in self._library for node in function.node_def)
-        return frozenset(map(ops.kind, self.ops)) | {name.removesuffix("V2") for name in inner}
+        types = {*(op.type for op in self.ops), *inner}
+        return frozenset(name.removesuffix("V2") for name in types)
 
     @property
     def specs(self) -> Specs:
@@ -113,11 +115,15 @@ class Function:
     def _library(self) -> list[Any]:
         return called_functions(self.ops)
 
+    @functools.cached_property
+    def _with_captures_as_inputs(self) -> Function:
+        bound = *self.inputs, *(op.outputs[0] for op in self.captures.values())
+        return Function(bound, self.outputs, self.effects, self.done)
+
     def call(self, arguments: Sequence[tf.Tensor], capture: Callable[[str], Any]) -> list[Any]:
         """Applies the function inside a dataset's function. `capture` finds a tensor by name."""
-        bound = [*self.inputs, *(op.outputs[0] for op in self.captures.values())]
         values = [*arguments, *(tf.identity(capture(name)) for name in self.captures)]
-        closed = Function(tuple(bound), self.outputs, self.effects, self.done)
+        closed = self._with_captures_as_inputs if self.captures else self
         if not self.kinds & ops.CONTROL_FLOW:
             return closed.copy(values)
         # Automatic control dependencies, which a dataset's function gets, break v1 control flow.
@@ -130,13 +136,13 @@ class Function:
         `edit` may change the NodeDef of each op before it is built.
         """
         given = {t.name: argument for t, argument in zip(self.inputs, arguments, strict=True)}
-        graph_def, used = self._graph_def(given, edit)
+        graph_def, used = self._edited_graph_def(edit) if edit else self._graph_def
         computed = [tensor.name for tensor in self.outputs if tensor.name not in given]
         results: list[Any] = []
         if graph_def.node:
             wanted = [*computed, *(op.name for op in self.effects)]
             input_map = {name: given[name] for name in used}
-            results = tf.graph_util.import_graph_def(graph_def, input_map, wanted, name="")
+            results = graphs.import_nodes(graph_def, input_map, wanted)
         values = given | dict(zip(computed, results, strict=False))
         outputs = [values[tensor.name] for tensor in self.outputs]
         with tf.control_dependencies(results[len(computed) :]):
@@ -164,25 +170,32 @@ class Function:
             lambda *args: wider.copy(args, rewire)[: len(outputs)], specs_of(self.inputs)
         )
 
-    def _graph_def(self, given: Collection[str], edit: Edit | None) -> tuple[Any, set[str]]:
+    @functools.cached_property
+    def _graph_def(self) -> tuple[Any, set[str]]:
+        return self._edited_graph_def(None)
+
+    def _edited_graph_def(self, edit: Edit | None) -> tuple[Any, set[str]]:
+        """The ops as a GraphDef, and the names of the inputs that they read."""
         graph_def = tf.compat.v1.GraphDef()
-        used: set[str] = set()
+        read: set[str] = set()
         present = set(self.ops)
         for op in self.ops:
             node = graph_def.node.add()
-            node.CopyFrom(op.node_def)
-            node.ClearField("device")
-            node.input[:] = [tensor.name for tensor in op.inputs]
-            node.input.extend("^" + c.name for c in op.control_inputs if c in present)
-            for key in ("_class", "_output_shapes", "_handle_dtypes", "_handle_shapes"):
-                node.attr.pop(key, None)
+            graphs.write_node(op, node)
+            names = [tensor.name for tensor in op.inputs]
+            names += ["^" + c.name for c in op.control_inputs if c in present]
+            if names or node.input:
+                node.input[:] = names
+            node.device = ""
+            for key in _PLACEMENT_AND_SHAPES.intersection(node.attr):
+                del node.attr[key]
             if edit:
                 edit(op, node)
-            used.update(name for name in node.input if name in given)
+            read.update(node.input if edit else names)
         if self.ops:
             graph_def.versions.CopyFrom(self.ops[0].graph.graph_def_versions)
         graph_def.library.function.extend(self._library)
-        return graph_def, used
+        return graph_def, read.intersection(tensor.name for tensor in self.inputs)
 
 
 def placeholders(specs: Specs) -> tuple[tf.Tensor, ...]:

@@ -31,7 +31,7 @@ def simplify(function: Function) -> Function:
     kept = [*(tensor.op for tensor in function.inputs), *results]
     graph_def = graphs.simplify(graph, kept, _SIMPLIFIERS)
     with tf.Graph().as_default():
-        kept = tf.graph_util.import_graph_def(graph_def, None, [op.name for op in kept], name="")
+        kept = graphs.import_nodes(graph_def, {}, [op.name for op in kept])
     inputs = tuple(op.outputs[0] for op in kept[: len(function.inputs)])
     outputs = tuple(map(_unwrapped, kept[len(function.inputs) :]))
     simplified = Function(inputs, outputs)

@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat._tf import private
+
+_SCOPES = (
+    "_colocation_stack",
+    "_container",
+    "_control_dependencies_stack",
+    "_control_flow_context",
+    "_device_function_stack",
+)
 
 
 def is_stateful(op: tf.Operation) -> bool:
@@ -39,6 +47,38 @@ def function_definition(graph: tf.Graph, name: str) -> Any | None:
 def op_type_is_stateful(graph: tf.Graph, op_type: str) -> bool:
     """`is_stateful`, for the nodes of a FunctionDef."""
     return graph.op_def_for_type(op_type).is_stateful
+
+
+def write_node(op: tf.Operation, node: tf.compat.v1.NodeDef) -> None:
+    """`node.CopyFrom(op.node_def)`, without the copy in between."""
+    node.MergeFromString(op._node_def)
+
+
+def import_nodes(graph_def: Any, inputs: Mapping[str, tf.Tensor], wanted: Sequence[str]) -> Any:
+    """`import_graph_def` under the nodes' own names, for nodes without devices or colocation.
+
+    Applying the graph's scopes to each new op takes most of an import's time. It is left out where
+    the graph has none. No other thread may be building in the default graph.
+    """
+    graph = tf.compat.v1.get_default_graph()
+
+    def wrap_new_ops(compute_devices: bool) -> list[tf.Operation]:
+        for c_op in graph.new_operations():
+            graph._names_in_use.setdefault(tf.Operation._from_c_op(c_op, graph).name.lower(), 1)
+        return []
+
+    stock = graph._add_new_tf_operations
+    if not any(getattr(graph, name) for name in _SCOPES):
+        graph._add_new_tf_operations = wrap_new_ops
+    try:
+        return tf.graph_util.import_graph_def(graph_def, dict(inputs), wanted, name="")
+    finally:
+        graph._add_new_tf_operations = stock
+
+
+def add_op(op_type: str, inputs: Sequence[tf.Tensor], attributes: Mapping[str, Any]) -> Any:
+    """`Graph.create_op` in the default graph, without the costly check for deprecated arguments."""
+    return tf.compat.v1.get_default_graph()._create_op_internal(op_type, inputs, attrs=attributes)
 
 
 def simplify(graph: tf.Graph, kept: Sequence[tf.Operation], optimizers: Sequence[str]) -> Any:

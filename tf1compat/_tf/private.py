@@ -59,13 +59,15 @@ _ATTRIBUTES = {
     _CONTEXT: "_initialized add_function_def get_function_def list_function_names",
     _GRAPH: (
         "_add_function _as_graph_def _copy_functions_to_graph_def _create_op_helper _functions "
-        "_get_function _is_function _lock _name_stack _nodes_by_id"
+        "_get_function _is_function _lock _name_stack _nodes_by_id _add_new_tf_operations "
+        "_colocation_stack _container _control_dependencies_stack _control_flow_context "
+        "_create_op_internal _device_function_stack _names_in_use new_operations"
     ),
     _RUNNER: "_runs_per_session",
     _SESSION: "_call_tf_sessionrun _closed _config _extend_graph",
     "python.data.ops.dataset_ops:DatasetV2": "_flat_structure _inputs",
     "python.data.ops.iterator_ops:OwnedIterator": "_restore_from_tensors",
-    "python.framework.ops:Operation": "_c_op _is_stateful _set_attr",
+    "python.framework.ops:Operation": "_c_op _from_c_op _is_stateful _node_def _set_attr",
     "python.framework.ops:SymbolicTensor": "_as_tf_output",
     "python.training.coordinator:Coordinator": "_exc_info_to_raise",
 }

@@ -132,7 +132,12 @@ def mix_chunks(
         held, leaving = _exchange(held, chunk, slots, replaces, is_last, key)
         return (held, arrived + count), leaving
 
-    start = _grouping.no_rows(chunks.element_spec), tf.constant(-skipped, tf.int64)
+    # With a known length at the start, `scan` would trace its function a second time.
+    empty = tuple(
+        tf.compat.v1.placeholder_with_default(part, [None, *part.shape[1:]])
+        for part in _grouping.no_rows(chunks.element_spec)
+    )
+    start = empty, tf.constant(-skipped, tf.int64)
     groups = tf.data.Dataset.zip((_grouping.regroup(chunks, release), keys))
     return groups.scan(start, as_written(step))
 

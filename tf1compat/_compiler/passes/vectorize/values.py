@@ -8,6 +8,8 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._tf import graphs
+
 _MOST_REPEATED_VALUES = 2**14
 
 
@@ -103,8 +105,7 @@ class Site:
             new if isinstance(new, tf.Tensor) else tf.convert_to_tensor(new, old.dtype.base_dtype)
             for new, old in zip(inputs, self.op.inputs, strict=True)
         ]
-        graph = tf.compat.v1.get_default_graph()
-        return list(graph.create_op(self.op.type, tensors, attrs=kept).outputs)
+        return list(graphs.add_op(self.op.type, tensors, kept).outputs)
 
 
 def require(condition: object) -> None:
