@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tf1compat._cli import check, convert, doctor, execute, explain, run
 from tf1compat._diagnostics.errors import UsageError
@@ -24,6 +24,15 @@ COMMANDS = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see '{self.prog} --help')")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Puts the words after `--` in `script_args`, for a command that has that default."""
+        if self.get_default("script_args") is None or "--" not in args:
+            return super().parse_known_args(args, namespace)
+        end = args.index("--")
+        namespace, unknown = super().parse_known_args(args[:end], namespace)
+        namespace.script_args = tuple(args[end + 1 :])
+        return namespace, unknown
 
 
 def main(argv: Sequence[str] | None = None) -> int:

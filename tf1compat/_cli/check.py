@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     """Prints the verdict and returns the exit code."""
-    old = Function.parse(arguments.old)
-    new = None if arguments.new is None else Function.parse(arguments.new)
+    old = Function.parse(arguments.old, arguments.script_args)
+    new = None if arguments.new is None else Function.parse(arguments.new, old.argv)
     verdict = compare(old, new, arguments)
     print(json.dumps(verdict.to_json(), indent=2) if arguments.format == "json" else verdict)
     return 0 if verdict.is_same else 1
@@ -47,6 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 def add_call_options(parser: argparse.ArgumentParser) -> None:
     """Declares the options that say how to call a function, which `convert` has too."""
+    parser.set_defaults(script_args=())
     parser.add_argument(
         "-a",
         "--arg",
@@ -82,6 +83,8 @@ def compare(old: Function, new: Function | None, arguments: argparse.Namespace) 
         stack.enter_context(_errors_as_one_line([old, new] if new else [old]))
 
         def load(function: Function, is_tf1: bool) -> Callable[..., Any]:
+            if function.is_call and (args or kwargs):
+                raise UsageError(f"{function} has its arguments already, so it takes no --arg")
             found = stack.enter_context(function.loaded(is_tf1))
             try:
                 inspect.signature(found).bind(*args, **kwargs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import difflib
 import sys
 import tempfile
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     """Prints or writes the conversion, and returns the exit code."""
-    old, output = Function.parse(arguments.function), arguments.output
+    old, output = Function.parse(arguments.function, arguments.script_args), arguments.output
     _check_options(arguments)
     versions.check()
 
@@ -86,7 +87,8 @@ def _passes_check(old: Function, source: bytes, arguments: argparse.Namespace) -
     """False if the check ran and failed. Without `--arg`, being unable to run it is no failure."""
     with tempfile.TemporaryDirectory() as folder:
         # AutoGraph reads a function's source from its file.
-        new = Function(Path(folder, f"{old.path.stem}_converted.py"), old.name, home=old.path)
+        path = Path(folder, f"{old.path.stem}_converted.py")
+        new = dataclasses.replace(old, path=path, home=old.path)
         new.path.write_bytes(source)
         try:
             verdict = compare(old, new, arguments)

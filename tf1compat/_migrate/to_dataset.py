@@ -15,6 +15,7 @@ from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
+from tf1compat._migrate.results import as_structure
 from tf1compat._migrate.tf1_graph import tf1_graph
 from tf1compat._tf import datasets, private
 from tf1compat.data._positions import is_format1, marked, resumable
@@ -34,17 +35,18 @@ def dataset_of(
     if gone := private.missing():
         raise UnsupportedPipelineError(f"This TensorFlow has no {gone[0]}. [missing-hook]")
 
-    def call() -> tuple[tf.Graph, Any]:
+    def call() -> tuple[tf.Graph, Any, Any]:
         with tf1_graph(input_fn) as graph:
-            return graph, _as_structure(input_fn(*args, **kwargs))
+            result = input_fn(*args, **kwargs)
+            return graph, result, as_structure(result)
 
     first, was_format1 = call(), is_format1()
     seed = agreed_seed()
 
     def build() -> tf.data.Dataset:
-        graph, structure = first
+        graph, _, structure = first
         if graph.seed is not None and is_format1() != was_format1:
-            graph, structure = call()  # A graph seed gives other op seeds in format 1.
+            graph, _, structure = call()  # A graph seed gives other op seeds in format 1.
         tensors = [t for t in tf.nest.flatten(structure, expand_composites=True) if t is not None]
         with tf1_graph(input_fn, graph):
             pipeline = _compile(tensors, graph)
@@ -54,29 +56,15 @@ def dataset_of(
         return dataset
 
     try:
-        return resumable(build)
+        dataset = resumable(build)
     except Unsupported as error:
         reason = error.reason
         raise UnsupportedPipelineError(
             f"{reason.location}: this pipeline cannot become a dataset because {reason.cause}. "
             f"{reason.remedy} [{reason.id}]"
         ) from None
-
-
-def _as_structure(value: Any) -> Any:
-    """What an input function returned, as tuples and dicts of tensors. A queue is dequeued."""
-    if hasattr(value, "dequeue"):
-        value = value.dequeue()
-    if isinstance(value, Mapping):
-        return {key: _as_structure(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = map(_as_structure, value)
-        return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
-    if value is None or isinstance(value, tf.SparseTensor):
-        return value
-    if isinstance(value, tf.data.Dataset):
-        raise TypeError("input_fn returns a dataset already; call it without to_dataset.")
-    return tf.convert_to_tensor(value)
+    dataset.tf1_result = first[1]
+    return dataset
 
 
 def _compile(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> EagerPipeline:

@@ -16,6 +16,7 @@ from tf1compat._migrate.check.determinism import PipelineGraph, PipelineInfo
 from tf1compat._migrate.check.findings import CannotCheck
 from tf1compat._migrate.check.layout import Layout, components
 from tf1compat._migrate.check.samples import Element, Sample, Sparse, take_sample
+from tf1compat._migrate.results import as_structure
 from tf1compat._migrate.tf1_graph import tf1_graph
 from tf1compat._tf.overrides import eager_mode, set_integer
 
@@ -115,17 +116,10 @@ def _eagerly() -> Iterator[None]:
         yield
 
 
-def _tensors(result: Any, path: str = "element") -> dict[str, Any]:
-    tensors: dict[str, Any] = {}
-    for name, value in components(result, path):
-        if isinstance(value, tf.data.Dataset):
-            raise CannotCheck("the old function returns a dataset: name the TF1 function first")
-        if hasattr(value, "dequeue"):
-            tensors |= _tensors(value.dequeue(), name)
-        else:
-            is_sparse = isinstance(value, tf.SparseTensor)
-            tensors[name] = value if is_sparse else tf.convert_to_tensor(value)
-    return tensors
+def _tensors(result: Any) -> dict[str, Any]:
+    if any(isinstance(value, tf.data.Dataset) for _, value in components(result)):
+        raise CannotCheck("the old function returns a dataset: name the TF1 function first")
+    return dict(components(as_structure(result)))
 
 
 def _spec(tensor: Any) -> tf.TypeSpec:
