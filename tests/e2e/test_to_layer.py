@@ -231,6 +231,16 @@ def test_tables_and_py_funcs():
     assert tf1compat.to_layer(model_fn)(tf.constant(["b", "z"])).numpy().tolist() == [2, -2]
 
 
+def test_an_exported_model_has_its_table():
+    def model_fn(words):
+        return tf.contrib.lookup.index_table_from_tensor(["a", "b"]).lookup(words)
+
+    words = keras.Input([], dtype="string")
+    model = keras.Model(words, tf1compat.to_layer(model_fn)(words))
+    model.export("exported")
+    assert tf.saved_model.load("exported").serve(["b", "z"]).numpy().tolist() == [1, -1]
+
+
 def test_a_checkpoint_that_does_not_fit_lists_every_fault():
     def model_fn(x):
         return tf.layers.dense(x, 5) * tf.get_variable("conv1/beta", [4])[0]

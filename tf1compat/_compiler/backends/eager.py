@@ -17,7 +17,7 @@ from tf1compat._compiler.frontend.enqueues import Enqueue
 from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.reasons import Unsupported
-from tf1compat._graph import ops
+from tf1compat._graph import ops, tables
 from tf1compat.data._arguments import as_written
 from tf1compat.data._cluster import cluster_seed
 from tf1compat.data._producers import draws
@@ -138,10 +138,9 @@ def _contents(tensor: tf.Tensor) -> Any:
         return tf.raw_ops.ReadVariableOp(resource=tensor, dtype=op.get_attr("dtype"))
     if ops.kind(op) not in ops.TABLES:
         return tensor
-    if op.type != "HashTableV2":
+    if not tables.is_static(op):
         raise Unsupported("unsupported-op", f"nothing could fill mutable table '{op.name}'", op)
-    dtypes = {"Tkeys": op.get_attr("key_dtype"), "Tvalues": op.get_attr("value_dtype")}
-    return tuple(tf.raw_ops.LookupTableExportV2(table_handle=tensor, **dtypes))
+    return tables.contents(op)
 
 
 def _eager_copy(tensor: tf.Tensor, contents: Any) -> tf.Tensor:
@@ -149,9 +148,6 @@ def _eager_copy(tensor: tf.Tensor, contents: Any) -> tf.Tensor:
     op = tensor.op
     if op.type == "VarHandleOp":
         return tf.Variable(contents, dtype=op.get_attr("dtype")).handle
-    if op.type != "HashTableV2":
-        return tf.constant(contents, tensor.dtype.base_dtype)
-    keys, values = map(tf.constant, contents, map(op.get_attr, ("key_dtype", "value_dtype")))
-    handle = tf.raw_ops.AnonymousHashTable(key_dtype=keys.dtype, value_dtype=values.dtype)
-    tf.raw_ops.LookupTableImportV2(table_handle=handle, keys=keys, values=values)
-    return handle
+    if tables.is_static(op):
+        return tables.eager_copy(op, *contents).resource_handle
+    return tf.constant(contents, tensor.dtype.base_dtype)

@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._graph import ops
+from tf1compat._graph import ops, tables
 from tf1compat._migrate.model import ref_variables
 from tf1compat._tf import graph_defs
 
@@ -107,20 +107,12 @@ def spec_of(tensor: tf.Tensor) -> tf.TensorSpec:
 def eager_table(op: tf.Operation) -> tf.lookup.StaticHashTable:
     """A table with the contents that the graph's initializer gives this one."""
     fills = [user for user in ops.users(op) if user.type.startswith(TABLE_INITIALIZERS)]
-    if op.type != "HashTableV2" or not fills:
+    if not tables.is_static(op) or not fills:
         raise ValueError(f"The model needs table '{op.name}', which no initializer fills.")
-    dtypes = op.get_attr("key_dtype"), op.get_attr("value_dtype")
-    with op.graph.as_default(), cpu_session(op.graph) as session:
+    with cpu_session(op.graph) as session:
         session.run(fills[0])
-        export = tf.raw_ops.LookupTableExportV2
-        keys, values = session.run(
-            export(table_handle=op.outputs[0], Tkeys=dtypes[0], Tvalues=dtypes[1])
-        )
-    # Each lookup op of the graph brings its own default.
-    unused = "" if dtypes[1] == tf.string else 0
-    return tf.lookup.StaticHashTable(
-        tf.lookup.KeyValueTensorInitializer(keys, values, *dtypes), unused
-    )
+        keys, values = session.run(tables.contents(op))
+    return tables.eager_copy(op, keys, values)
 
 
 def cpu_session(graph: tf.Graph) -> tf.compat.v1.Session:
