@@ -129,6 +129,20 @@ def test_a_new_layer_can_be_left_as_it_is():
     assert sources == {"m/p/kernel": "p/weights", "m/p/bias": "p/biases"}
 
 
+def test_two_layers_get_one_variable_only_by_the_map():
+    def old(x):
+        return tf.contrib.slim.fully_connected(x, 2, None, scope="p", reuse=tf.AUTO_REUSE)
+
+    model, path, names = stack("p", "y"), checkpoint("q", "p"), {"p": "p", "y": "p"}
+    with pytest.raises(ValueError, match="ambiguous: m/p/kernel"):
+        tf1compat.load_weights(model, path, {"y": "p"}, ignore=["q"])
+    tf1compat.load_weights(model, path, names, ignore=["q"])
+    arguments = (lambda x: old(old(x))), model, np.eye(2)
+    assert_same_model(*arguments, checkpoint=path)
+    with pytest.raises(AssertionError, match=r"one variable.*\n.*m/p/kernel and m/y/kernel"):
+        assert_same_model(*arguments, checkpoint=path, names=names, gradients=True)
+
+
 def test_the_nearest_entry_of_the_map_counts():
     sources = tf1compat.load_weights(stack("x", "y"), checkpoint("p"), {"x": "p", "m": None})
     assert set(sources) == {"m/x/kernel", "m/x/bias"}

@@ -9,11 +9,19 @@ import tensorflow as tf
 
 import tf1compat
 from tests.recorded.trained_models import FOLDER, LABELS, MODELS, PICTURES, RATE, convnet, results
+from tf1compat._diagnostics import log
+from tf1compat._migrate.tf1_graph import tf1_graph
 
 pytestmark = pytest.mark.tf2
 
 close = functools.partial(np.testing.assert_allclose, rtol=1e-5, atol=1e-6)
 X = np.arange(6, dtype=np.float32).reshape(3, 2)
+
+
+@pytest.fixture
+def warnings(capsys):
+    log.forget_warnings()
+    return lambda: [x for x in capsys.readouterr().err.splitlines() if x.startswith("tf1compat:")]
 
 
 def restored(name):
@@ -148,6 +156,159 @@ def test_update_ops_in_a_collection_of_the_models_own():
     assert layer.get_weights() == [2]
 
 
+def keras_block():
+    layers = tf.keras.layers
+    options = {"kernel_regularizer": tf.keras.regularizers.l2(1.0), "kernel_initializer": "ones"}
+    return [layers.Dense(1, **options), layers.BatchNormalization(momentum=0.5)]
+
+
+def as_sequential(x):
+    return tf.keras.Sequential(keras_block())(x)
+
+
+def as_functional(x, training):
+    (dense, norm), own = keras_block(), tf.keras.Input([2])
+    return tf.keras.Model(own, norm(dense(own)))(x, training=training)
+
+
+def collected_by_hand(x):
+    dense, norm = keras_block()
+    y = norm(dense(x))
+    tf.losses.add_loss(tf.add_n(dense.losses))
+    for update in norm.updates:
+        tf.add_to_collection("update_ops", update)
+    return y
+
+
+@pytest.mark.parametrize("model_fn", [as_sequential, as_functional, collected_by_hand])
+def test_the_updates_and_regularisers_of_keras_2_count_once(model_fn, warnings):
+    layer = tf1compat.to_layer(model_fn)
+    for training in (False, True, False):
+        layer(X, training=training)
+        assert list(map(float, layer.losses)) == [2]
+    close(layer.non_trainable_weights[0], [2.5])
+    assert not warnings()
+
+
+def test_a_layer_of_keras_3_with_weights_is_refused():
+    close(tf1compat.to_layer(lambda x: keras.layers.ReLU()(x))(X), X)
+    with pytest.raises(NotImplementedError, match="a layer of Keras 3"):
+        tf1compat.to_layer(lambda x: keras.layers.Dense(1)(x))(X)
+
+
+def own_losses(x):
+    weight = tf.get_variable("w", initializer=2.0)
+    tf.add_to_collection("decay", tf.nn.l2_loss(weight))
+    return x * weight
+
+
+def own_updates(x):
+    mean = tf.Variable(0.0, False, name="mean")
+    tf.cond(x[0, 0] > 0, lambda: mean.assign_add(1), lambda: 0.0)
+    return x - mean
+
+
+def keras_in_a_cond(x):
+    return tf.cond(x[0, 0] > 0, lambda: tf.keras.layers.BatchNormalization()(x), lambda: x)
+
+
+@pytest.mark.parametrize(
+    ("model_fn", "expected"),
+    [
+        (own_losses, "collection 'decay' takes no part"),
+        (own_updates, "the ops that update 'mean' do not run"),
+        (keras_in_a_cond, "inside a cond"),
+        (lambda x, phase=True: tf.layers.dropout(x, training=phase), "even in evaluation"),
+    ],
+)
+def test_what_is_left_out_is_said(model_fn, expected, warnings):
+    layer = tf1compat.to_layer(model_fn)
+    for training in (False, True, True):
+        layer(X, training=training)
+    assert [expected in line for line in warnings()] == [True]
+
+
+def test_a_wrapper_lets_a_collection_take_part(warnings):
+    def model_fn(x):
+        y = own_losses(x)
+        tf.losses.add_loss(tf.add_n(tf.get_collection("decay")))
+        return y
+
+    layer = tf1compat.to_layer(model_fn)
+    layer(X, training=True)
+    assert list(map(float, layer.losses)) == [2] and not warnings()
+
+
+def scale(x, is_training):
+    return x * tf.get_variable("w", initializer=2.0, regularizer=tf.nn.l2_loss) + is_training
+
+
+class Remembers:
+    reuse = False
+
+    def __call__(self, x, is_training):
+        with tf.variable_scope("net", reuse=self.reuse):
+            self.reuse = True
+            return scale(x, is_training)
+
+
+def kept_template(**options):
+    with tf.Graph().as_default():
+        template = tf.compat.v1.make_template("net", scale, **options)
+    return lambda x, training: template(template(x, False) / 2, training)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Remembers,
+        kept_template,
+        lambda: kept_template(create_scope_now_=True),
+        lambda: tf.compat.v1.make_template("net", scale),
+    ],
+)
+def test_a_function_that_remembers_its_first_call(make):
+    model_fn = make()
+    for _ in range(2):
+        layer = tf1compat.to_layer(model_fn)
+        close(layer(X), 2 * X)
+        close(layer(X[:1], training=True), 2 * X[:1] + 1)
+        assert [weight.path for weight in layer.weights] == ["net/w"] and len(layer.losses) == 1
+
+
+def test_layers_and_cells_that_an_object_keeps():
+    def make():
+        norm = tf.layers.BatchNormalization(momentum=0.5, name="norm")
+        return [tf.keras.Sequential(keras_block()), norm, tf.nn.rnn_cell.GRUCell(2)]
+
+    def model_fn(x, training):
+        block, norm, cell = kept
+        return cell(norm(block(x), training=training), x)[0]
+
+    with tf1_graph(make):
+        kept = make()
+    layer = tf1compat.to_layer(model_fn)
+    for rows in X, X[:2]:
+        layer(rows, training=True)
+    assert len(layer.weights) == 14 and list(map(float, layer.losses)) == [2]
+    close(layer.non_trainable_weights[0], [2.75])
+
+
+def test_float64():
+    def model_fn(x):
+        start = tf.constant(1 + 1e-12, tf.float64)
+        return x * tf.get_variable("w", None, tf.float64, start, regularizer=tf.nn.l2_loss)
+
+    ones = np.ones([1, 2])
+    assert tf1compat.to_layer(model_fn)(ones).numpy().tolist() == [[1 + 1e-12] * 2]
+    x = keras.Input([2], dtype="float64")
+    assert tf1compat.to_layer(lambda x: tf.layers.dense(x, 1))(x).dtype == "float64"
+    model = keras.Model(x, tf1compat.to_layer(model_fn)(x))
+    model.compile(keras.optimizers.SGD(0.25), "mse")
+    close(model.train_on_batch(ones, ones), 0.5)
+    close(model.weights[0], 0.75)
+
+
 def test_a_constraint_holds_in_training():
     def model_fn(x):
         return x * tf.get_variable("w", initializer=2.0, constraint=lambda w: tf.log(w * 0 + 1))
@@ -171,6 +332,31 @@ def test_the_mode_reaches_its_parameter(model_fn):
     layer = tf1compat.to_layer(model_fn)
     close(layer(X, X), X)
     close(layer(X, X, training=True), 2 * X)
+
+
+def hiding(function):
+    return lambda *args, **kwargs: function(*args, **kwargs)
+
+
+class Net:
+    @hiding
+    @hiding
+    def build(self, x, factor=1, is_training=True):
+        return x * factor * is_training
+
+
+@pytest.mark.parametrize(
+    "model_fn",
+    [
+        hiding(lambda x, train=False: x * train),
+        Net().build,
+        functools.partial(Net().build, factor=1),
+    ],
+)
+def test_the_mode_reaches_a_parameter_behind_decorators(model_fn):
+    layer = tf1compat.to_layer(model_fn)
+    close(layer(X), 0 * X)
+    close(layer(X, training=True), X)
 
 
 def test_a_mode_that_the_call_sets_stays():

@@ -16,7 +16,7 @@ import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._migrate.model import causes, tracing
-from tf1compat._migrate.model.checkpoints import Checkpoint
+from tf1compat._migrate.model.checkpoints import Checkpoint, listing
 from tf1compat._migrate.model.matching import Matching, by_path
 from tf1compat._migrate.model.subgraph import cpu_session
 from tf1compat._migrate.model.tracing import Trace
@@ -44,7 +44,7 @@ class Comparison:
         tracing.require_eager("assert_same_model")
         if not isinstance(self.new, keras.Layer):
             raise TypeError(f"new must be a Keras 3 model or layer, not {type(self.new).__name__}.")
-        self.inputs = _as_tensors(self.inputs)
+        self.inputs = _as_tensors(self.inputs, _float_dtype(self.new))
         difference = self._outputs(training=False)
         if gradients:
             difference = difference or self._gradients(training=False)
@@ -187,6 +187,10 @@ class Comparison:
         matching = Matching(wanted, {n: v.shape.as_list() for n, v in variables.items()}, named)
         matching.check(_ADVICE, allow_left_over=len(wanted) < len(weights))
         paths = {name: path for path, name in matching.pairs.items()}
+        copies = [f"{p} and {paths[n]}: {n}" for p, n in matching.pairs.items() if paths[n] != p]
+        if copies:
+            title = "These weights were one variable, and would train apart. Call one layer twice:"
+            raise AssertionError(listing(title, copies))
         return {name: (v, weights[paths[name]]) for name, v in variables.items() if name in paths}
 
     def _made_by_functions(self) -> list[tuple[Callable[..., Any], keras.Variable]]:
@@ -251,12 +255,17 @@ def _rearranged(
     raise ValueError(f"The function for {weight.path} {fault}. Map it to None to skip it.")
 
 
-def _as_tensors(inputs: Any) -> Any:
+def _float_dtype(model: keras.Layer) -> str:
+    dtypes = {weight.dtype for weight in model.weights if "float" in weight.dtype}
+    return "float64" if dtypes == {"float64"} else keras.config.floatx()
+
+
+def _as_tensors(inputs: Any, float_dtype: str) -> Any:
     def convert(value: Any) -> Any:
         if not (isinstance(value, np.ndarray) or tf.is_tensor(value)):
             raise TypeError(f"inputs must be an array, or a list or dict of arrays, not {value!r}.")
         tensor = value if tf.is_tensor(value) else tf.convert_to_tensor(value)
-        return tf.cast(tensor, keras.config.floatx()) if tensor.dtype.is_floating else tensor
+        return tf.cast(tensor, float_dtype) if tensor.dtype.is_floating else tensor
 
     return tf.nest.map_structure(convert, inputs)
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import concurrent.futures
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, NoReturn
 
 import keras
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._migrate.model import modes, tracing
+from tf1compat._diagnostics import log
+from tf1compat._migrate.model import modes, omissions, tracing
 from tf1compat._migrate.model.checkpoints import Checkpoint, Path, listing
 from tf1compat._migrate.model.subgraph import cpu_session, eager_table
 from tf1compat._migrate.model.tracing import Trace
@@ -53,7 +54,7 @@ class TF1Layer(keras.Layer):
             raise NotImplementedError("A layer from to_layer cannot run under tf.distribute.")
         if not self.built:  # Keras would give `build` the shapes, but not the dtypes.
             options = {name: value for name, value in kwargs.items() if name != "training"}
-            self._build(*self._specs((args, options)))
+            self._build_for((args, options))
         return super().__call__(*args, **kwargs)
 
     def call(self, inputs: Any, *more: Any, training: bool | None = None, **options: Any) -> Any:
@@ -63,7 +64,7 @@ class TF1Layer(keras.Layer):
         is_repeat = bool(self.losses)  # As in a Siamese net. The regularisers still count once.
         for loss, varies in zip(values[len(trace.outputs) :], trace.depends_on_inputs, strict=True):
             if varies or not is_repeat:
-                self.add_loss(loss)
+                self.add_loss(tf.cast(loss, keras.config.floatx()))
         return trace.result_with(values)
 
     def compute_output_spec(self, *args: Any, training: bool | None = None, **options: Any) -> Any:
@@ -92,6 +93,17 @@ class TF1Layer(keras.Layer):
             return tf.TensorSpec(value.shape, self.input_dtype if dtype.is_floating else dtype)
 
         return tf.nest.map_structure(spec, arguments)
+
+    def _build_for(self, arguments: Any) -> None:
+        """Builds the layer in the first dtype that the function and the checkpoint accept."""
+        errors = []
+        for dtype in _float_dtypes(arguments):
+            self.dtype_policy = dtype
+            try:
+                return self._build(*self._specs(arguments))
+            except (TypeError, ValueError) as error:
+                errors.append(error)
+        raise errors[0]
 
     def _build(self, args: Any, kwargs: Any) -> None:
         """Makes the weights of both modes, since Keras allows no new ones later."""
@@ -128,6 +140,15 @@ class TF1Layer(keras.Layer):
         return values
 
 
+def _float_dtypes(arguments: Any) -> list[str]:
+    """A tensor's dtype is deliberate, so it comes before `floatx`. An array's seldom is."""
+    leaves = tracing.flatten(arguments)
+    tensors = [x.dtype for x in leaves if isinstance(x, tf.Tensor | keras.KerasTensor)]
+    arrays = [x.dtype for x in leaves if isinstance(x, np.ndarray) and x.dtype.kind == "f"]
+    dtypes = map(tf.as_dtype, [*tensors, keras.config.floatx(), *arrays])
+    return list(dict.fromkeys(dtype.name for dtype in dtypes if dtype.is_floating))
+
+
 class _Constraint(keras.constraints.Constraint):
     def __init__(self, function: Callable[..., list[tf.Tensor]]) -> None:
         self._function = function
@@ -145,6 +166,7 @@ class _Graphs:
 
     def __init__(self, model_fn: Callable[..., Any]) -> None:
         self._model_fn = model_fn
+        self._name = getattr(model_fn, "__name__", "the model function")
         self._traces: dict[str, Trace] = {}
         self._specs: list[Any] = []  # A key may have an object's address, which must stay taken.
         self._functions: dict[tf.Graph, Callable[..., list[tf.Tensor]]] = {}
@@ -165,6 +187,10 @@ class _Graphs:
                 part = trace.subgraph()
                 _check_variables(part.variables, self.resources)
                 self._functions[trace.graph] = part.function(self.resources)
+            if training:
+                self._warn(omissions.of_training(trace))
+            elif not modes.is_set(self._model_fn):
+                self._warn(omissions.of_evaluation(trace))
         return trace, self._functions[trace.graph]
 
     def tables(self) -> list[Any]:
@@ -173,6 +199,10 @@ class _Graphs:
         with tf.init_scope():
             self.resources |= {name: eager_table(op) for name, op in needed.items()}
         return [self.resources[name] for name in needed]
+
+    def _warn(self, sentences: Iterable[str]) -> None:
+        for sentence in sentences:
+            log.warn_once(f"in the layer made of {self._name}, {sentence}")
 
     def _new_trace(self, specs: Any, training: bool) -> Trace:
         args, kwargs = specs

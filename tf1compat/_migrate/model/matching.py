@@ -39,6 +39,7 @@ class Matching:
 
     Attributes:
         pairs: The variable of each weight that has exactly one, which no other weight needs.
+            Weights share a variable only if `names` says so for each.
     """
 
     def __init__(
@@ -57,6 +58,7 @@ class Matching:
             withheld: Other variables. A layer that is named after one takes no substitute.
         """
         self._weights, self._variables, self._withheld = weights, variables, withheld
+        self._named = set(names)
         self._numbering_agrees = _automatic(weights) == _automatic(variables)
         by_name = {path: self._namesakes(path, names.get(path)) for path in weights}
         spoken_for = {
@@ -116,7 +118,8 @@ class Matching:
     def _certain(self) -> dict[str, str]:
         single = {p: keys[0] for p, keys in self._candidates.items() if len(keys) == 1}
         counts = collections.Counter(single.values())
-        return {p: key for p, key in single.items() if counts[key] == 1 and p not in self.pairs}
+        contested = {key for p, key in single.items() if counts[key] > 1 and p not in self._named}
+        return {p: key for p, key in single.items() if key not in contested and p not in self.pairs}
 
     def _narrow(self, found: Mapping[str, str]) -> None:
         """The weights of one layer come from one scope, if it has any that fit."""

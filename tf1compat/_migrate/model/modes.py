@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import types
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -15,8 +17,12 @@ _NAMES = ("is_training", "training", "is_train", "phase_train", "train")
 def parameters(model_fn: Callable[..., Any]) -> list[str]:
     """The function's parameters for the mode, apart from one that `functools.partial` has set."""
     fixed = model_fn.keywords if isinstance(model_fn, functools.partial) else {}
-    names = inspect.signature(model_fn).parameters
-    return [name for name in names if name in _NAMES and name not in fixed]
+    return [name for name in _modes_of(_unwrapped(model_fn)) if name not in fixed]
+
+
+def is_set(model_fn: Callable[..., Any]) -> bool:
+    """Whether the function takes a mode, be it from Keras or from `functools.partial`."""
+    return bool(_modes_of(_unwrapped(model_fn)))
 
 
 def call(
@@ -25,14 +31,45 @@ def call(
     """Calls the function, with `mode` wherever the arguments do not give one themselves."""
     args, kwargs = list(args), dict(kwargs)
     wanted = [name for name in parameters(model_fn) if name not in kwargs]
-    for index, parameter in enumerate(inspect.signature(model_fn).parameters.values()):
+    signature = inspect.signature(_unwrapped(model_fn))
+    for index, parameter in enumerate(signature.parameters.values()):
         if parameter.name not in wanted:
             continue
-        if parameter.kind is parameter.KEYWORD_ONLY or index > len(args):
+        is_last = index == len(args) and parameter.kind is not parameter.POSITIONAL_ONLY
+        if parameter.kind is parameter.KEYWORD_ONLY or index > len(args) or is_last:
             kwargs[parameter.name] = mode
         elif index == len(args) or not _is_mode(args[index]):
             args.insert(index, mode)
     return model_fn(*args, **kwargs)
+
+
+def _modes_of(function: Callable[..., Any]) -> list[str]:
+    return [name for name in inspect.signature(function).parameters if name in _NAMES]
+
+
+def _unwrapped(function: Any, seen: tuple[Any, ...] = ()) -> Any:
+    """The function with a mode to which decorators and templates pass their keywords, if any."""
+    if isinstance(function, functools.partial):
+        inner = _unwrapped(function.func, seen)
+        return functools.partial(inner, *function.args, **function.keywords)
+    if inspect.ismethod(function):
+        return types.MethodType(_unwrapped(function.__func__, seen), function.__self__)
+    kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
+    if inspect.Parameter.VAR_KEYWORD not in kinds or _modes_of(function) or function in seen:
+        return function
+    held = [_unwrapped(other, (*seen, function)) for other in _held_by(function)]
+    found = list(filter(_modes_of, held))
+    return found[0] if len(found) == 1 else function
+
+
+def _held_by(wrapper: Any) -> Iterator[Callable[..., Any]]:
+    """The functions in a closure, or in the attributes of a callable object."""
+    values = list(getattr(wrapper, "__dict__", {}).values())
+    for cell in getattr(wrapper, "__closure__", None) or ():
+        with contextlib.suppress(ValueError):  # The cell is empty.
+            values.append(cell.cell_contents)
+    kinds = types.FunctionType | types.MethodType | functools.partial
+    return (value for value in values if isinstance(value, kinds))
 
 
 def _is_mode(value: Any) -> bool:

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import keras
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
@@ -14,6 +15,7 @@ from tf1compat._migrate.model import modes
 from tf1compat._migrate.model.checkpoints import listing
 from tf1compat._migrate.model.subgraph import Subgraph
 from tf1compat._migrate.tf1_graph import tf1_graph
+from tf1compat._tf.model_objects import ModelObjects, intercepted
 
 v1 = tf.compat.v1
 
@@ -28,6 +30,7 @@ class Trace:
         outputs: The tensors in `result`.
         losses: The regularisers and the `losses` collection, unless an output includes them.
         updates: The update ops, in training.
+        unreachable: The names of the losses and updates that lie inside a cond or a loop.
         variables: In the order in which they were made.
         constraints: By name, from the value of a variable that has one to its constrained value.
     """
@@ -38,6 +41,7 @@ class Trace:
     outputs: list[tf.Tensor]
     losses: list[tf.Tensor]
     updates: list[tf.Operation]
+    unreachable: list[str]
     variables: list[tf.Variable]
     constraints: dict[str, Subgraph]
 
@@ -85,17 +89,23 @@ def trace(
     """
     seed = v1.get_seed(None)
     build = functools.partial(_build, model_fn, (args, kwargs), training, for_tf2, seed)
-    try:
-        return build()
-    except TypeError as error:
-        if "must not be a Python bool" not in str(error) or not modes.parameters(model_fn):
-            raise
-        retry = functools.partial(build, mode_is_tensor=True)
-    except ValueError as error:
-        if training or "does not exist, or was not created" not in str(error):
-            raise
-        retry = functools.partial(build, trains_first=True)
-    return retry()
+    while True:
+        try:
+            return build()
+        except (TypeError, ValueError) as error:
+            remedies = _remedies(error, training, bool(modes.parameters(model_fn)))
+            if not (untried := [name for name in remedies if name not in build.keywords]):
+                raise
+            build = functools.partial(build, **{untried[0]: True})
+
+
+def _remedies(error: Exception, training: bool, has_modes: bool) -> list[str]:
+    """The options of `_build` that may avoid this error."""
+    if "must not be a Python bool" in str(error) and has_modes:
+        return ["mode_is_tensor"]
+    if "does not exist, or was not created" in str(error):
+        return ["trains_first"] * (has_modes and not training) + ["creates_missing"]
+    return []
 
 
 class _ModelGraph(tf.Graph):
@@ -118,28 +128,39 @@ def _build(
     seed: tuple[Any, Any],
     mode_is_tensor: bool = False,
     trains_first: bool = False,
+    creates_missing: bool = False,
 ) -> Trace:
     """One attempt at `trace`.
 
-    `mode_is_tensor` is for a function that passes its mode to `tf.cond`, and `trains_first` for
-    one whose evaluation reuses the variables of its training.
+    `mode_is_tensor` is for a function that passes its mode to `tf.cond`, `trains_first` for one
+    whose evaluation reuses the variables of its training, and `creates_missing` for one that
+    remembers an earlier call, as with `self.reuse = True`.
     """
-    keys = v1.GraphKeys
-    with tf1_graph(model_fn, _ModelGraph()) as graph:
+    keys, objects = v1.GraphKeys, ModelObjects()
+    with (
+        tf1_graph(model_fn, _ModelGraph()) as graph,
+        objects.watching(training),
+        intercepted(keras.Layer, _call_keras_3),
+    ):
         if seed[0] is not None:
             graph.seed = hash(seed) % 2**31
         if for_tf2:
             v1.enable_control_flow_v2()
             v1.get_variable_scope().set_use_resource(True)
+        if creates_missing:
+            v1.get_variable_scope().set_custom_getter(_reuse_or_create)
         leaves = [_placeholder(leaf) for leaf in flatten(arguments)]
         args, kwargs = tf.nest.pack_sequence_as(arguments, leaves, expand_composites=True)
-        if trains_first:
+        if trains_first and not creates_missing:
             modes.call(model_fn, args, kwargs, True)
             graph.clear_collection(keys.LOSSES)
         mode = tf.constant(training, name="tf1compat_mode") if mode_is_tensor else training
         result = tf.nest.map_structure(_value, modes.call(model_fn, args, kwargs, mode))
         losses = _collected(graph, keys.REGULARIZATION_LOSSES, keys.LOSSES)
         losses = list(map(tf.convert_to_tensor, losses))
+        updates = list(map(_op, _collected(graph, *_update_keys(graph)))) if training else []
+        keras_losses = objects.losses()
+        keras_updates = list(map(_op, objects.updates(training)))
         variables = _collected(
             graph, keys.GLOBAL_VARIABLES, keys.TRAINABLE_VARIABLES, keys.LOCAL_VARIABLES
         )
@@ -149,17 +170,44 @@ def _build(
         raise TypeError(f"The model function must return its output tensors, not {result!r}.")
     if any(output.graph is not graph for output in outputs):
         raise ValueError("The model function must build its tensors in the default graph.")
-    included = set(ops.ancestors(output.op for output in outputs))
+    inputs = tensors_in(leaves)
+    included = set(ops.ancestors(tensor.op for tensor in outputs))
+    losses = [loss for loss in losses if loss.op not in included]
+    included |= set(ops.ancestors(loss.op for loss in losses))
+    keras_ops = [*(loss.op for loss in keras_losses), *keras_updates]
+    usable = {op for op in keras_ops if op.graph is graph and _starts_at(inputs, op)} - included
     return Trace(
         graph,
-        tensors_in(leaves),
+        inputs,
         result,
         outputs,
-        [loss for loss in losses if loss.op not in included],
-        [_op(update) for update in _collected(graph, *_update_keys(graph)) if training],
+        losses + [loss for loss in keras_losses if loss.op in usable],
+        list(dict.fromkeys(updates + [op for op in keras_updates if op in usable])),
+        [op.name for op in keras_ops if op.graph is not graph],
         variables,
         constraints,
     )
+
+
+def _starts_at(inputs: Sequence[tf.Tensor], op: tf.Operation) -> bool:
+    """False for what a Keras model built on its own `Input`, before it was called on ours."""
+    own = {tensor.op for tensor in inputs}
+    return all(other in own for other in ops.ancestors([op]) if other.type == "Placeholder")
+
+
+def _reuse_or_create(getter: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    return getter(*args, **kwargs | {"reuse": kwargs.get("reuse") and v1.AUTO_REUSE})
+
+
+def _call_keras_3(stock: Callable[..., Any], layer: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Such a layer would have other variables in each graph, and no updates or losses."""
+    result = stock(layer, *args, **kwargs)
+    if layer.variables or layer.losses:
+        raise NotImplementedError(
+            f"The model function calls {layer.name!r}, a layer of Keras 3, which cannot keep its "
+            "state in a TF1 graph. Use tf.keras.layers there, or call it outside the function."
+        )
+    return result
 
 
 def _update_keys(graph: tf.Graph) -> list[str]:
