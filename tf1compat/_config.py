@@ -12,6 +12,23 @@ from typing import Any
 ENGINES = ("data", "queues")
 POSITION_FORMAT = 2
 POSITION_FORMAT_VARIABLE = "TF1COMPAT_POSITION_FORMAT"
+_UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+_SIZE = re.compile(r"(\d+(?:\.\d*)?|\.\d+) ?(?:([KMGT])(?:I?B)?|B?)", re.ASCII)
+
+
+def cache_bytes(size: int | str) -> int:
+    """The bytes in a size such as "512M", "1.5G" or 2**30. Zero turns the cache off.
+
+    Raises:
+        ValueError: It is no such size, or one so small that its unit must have been forgotten.
+    """
+    match = _SIZE.fullmatch(str(size).strip().upper())
+    if not match:
+        raise ValueError(f"cache takes a size such as 512M or 2G, not {size!r}")
+    count = float(match[1]) * _UNITS[match[2] or ""]
+    if 0 < count < 4 * _UNITS["K"]:
+        raise ValueError(f"a cache of {count:g} bytes holds nothing; give a size such as 512M or 2G")
+    return int(count)
 
 
 def _position_format_from_environment() -> int:
@@ -29,6 +46,8 @@ class Settings:
     """See `tf1compat.install` for the fields that it sets.
 
     Attributes:
+        cache: The most bytes that the cache may hold; 0 if it is off.
+        profile: Build datasets so that they measure where their time goes.
         explain: Compile every pipeline at the first start of a runner, and stop the script there.
         position_format: The layout of iterator checkpoints. With 1, datasets are built with the
             stages that the first release gave them, so that its checkpoints fit.
@@ -38,6 +57,8 @@ class Settings:
     strict: bool = False
     optimize: bool = True
     service: str | None = None
+    cache: int = 0
+    profile: bool = False
     explain: bool = False
     position_format: int = dataclasses.field(default_factory=_position_format_from_environment)
 
@@ -46,9 +67,9 @@ class Settings:
             raise ValueError(f"engine must be 'data' or 'queues', not {self.engine!r}")
         if self.service is not None and not re.fullmatch(r"grpc://\S+:\d+", self.service):
             raise ValueError(f"service must look like grpc://HOST:PORT, not {self.service!r}")
-        if self.engine == "queues" and (self.strict or self.service):
-            option = "strict" if self.strict else "service"
-            raise ValueError(f"{option} applies to the 'data' engine, not to 'queues'")
+        for option in ("strict", "service", "cache"):
+            if self.engine == "queues" and getattr(self, option):
+                raise ValueError(f"{option} applies to the 'data' engine, not to 'queues'")
 
 
 _current = Settings()

@@ -26,6 +26,7 @@ def install(
     optimize: bool | None = None,
     service: str | None = None,
     verbose: bool | None = None,
+    cache: int | str | None = None,
 ) -> None:
     """Makes `import tensorflow` give TF1, with queue pipelines served by tf.data.
 
@@ -38,11 +39,14 @@ def install(
         optimize: False turns the optimiser passes off.
         service: The address of a tf.data service dispatcher, as "grpc://HOST:PORT".
         verbose: Log each decision of the compiler and the runtime.
+        cache: The memory in which to keep decoded and resized input for later epochs, such as
+            "2G" or a number of bytes. It assumes that files do not change. 0 turns it off.
     """
     global _installed
     # This comes first, because under `tf1compat exec` it applies the options of the command.
     _check_versions()
-    chosen = {"engine": engine, "strict": strict, "optimize": optimize, "service": service}
+    size = None if cache is None else _config.cache_bytes(cache)
+    chosen = dict(engine=engine, strict=strict, optimize=optimize, service=service, cache=size)
     _config.update(**{name: value for name, value in chosen.items() if value is not None})
     if verbose is not None:
         log.set_verbose(verbose)

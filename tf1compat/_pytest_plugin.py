@@ -20,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--tf1compat-engine", choices=ENGINES, help="as 'tf1compat run --engine'")
     group.addoption("--tf1compat-strict", action="store_true", help="as 'tf1compat run --strict'")
     group.addoption("--tf1compat-verbose", action="store_true", help="as 'tf1compat run --verbose'")
+    group.addoption("--tf1compat-cache", metavar="SIZE", help="as 'tf1compat run --cache'")
     parser.addini("tf1compat", switch, type="bool", default=False)
 
 
@@ -28,9 +29,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Installs the layer before any conftest.py can import TensorFlow."""
     options = early_config.known_args_namespace
     engine, strict = options.tf1compat_engine, options.tf1compat_strict
-    verbose = options.tf1compat_verbose or None
-    if options.tf1compat or engine or strict or verbose or early_config.getini("tf1compat"):
+    verbose, cache = options.tf1compat_verbose or None, options.tf1compat_cache
+    if any([options.tf1compat, engine, strict, verbose, cache, early_config.getini("tf1compat")]):
         try:
-            install(engine=engine, strict=strict, verbose=verbose)
+            install(engine=engine, strict=strict, verbose=verbose, cache=cache)
         except (UsageError, ValueError) as error:
             raise pytest.UsageError(f"tf1compat: {error}") from None

@@ -29,7 +29,7 @@ HELP = {
 }
 
 _STARTUP = Path(__file__).with_name("startup")
-_OPTIONS = ("engine", "strict", "report", "profile", "verbose", "optimize", "service")
+_OPTIONS = ("engine", "strict", "report", "profile", "verbose", "optimize", "service", "cache")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -61,6 +61,12 @@ def add_compiler_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="grpc://HOST:PORT",
         help="read and preprocess on the workers of this tf.data service dispatcher",
     )
+    parser.add_argument(
+        "--cache",
+        metavar="SIZE",
+        default="0",
+        help="keep up to SIZE (such as 2G) of decoded input in memory; files must not change",
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -92,7 +98,8 @@ def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
     if arguments.verbose:
         set_verbose(True)
     try:
-        _config.update(optimize=arguments.optimize, service=arguments.service, **more)
+        cache = _config.cache_bytes(arguments.cache)
+        _config.update(optimize=arguments.optimize, service=arguments.service, cache=cache, **more)
     except ValueError as error:
         raise UsageError(str(error)) from None
 

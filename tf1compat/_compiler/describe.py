@@ -50,7 +50,10 @@ def _detail(stage: Plan) -> str:
             )
         case plan.Map():
             threads = f"{stage.threads} threads" if stage.threads > 1 else "1 thread"
-            return _words(_summary(stage.function), stage.vectorized and "vectorised", threads)
+            fronts = stage.cached.fronts if stage.cached else ()
+            cached = [f"caches {_summary(front.function)}" for front in fronts]
+            vectorized = stage.vectorized and "vectorised"
+            return _words(_summary(stage.function), *cached, vectorized, threads)
         case plan.Batch() | plan.Rebatch():
             if stage.size == 1:
                 return "1 row"

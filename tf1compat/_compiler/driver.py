@@ -15,6 +15,7 @@ from tf1compat import _config
 from tf1compat._compiler import passes
 from tf1compat._compiler.describe import describe
 from tf1compat._compiler.frontend.planner import Planner
+from tf1compat._compiler.passes.cache import cache
 from tf1compat._compiler.plan import Plan
 from tf1compat._diagnostics.log import logger
 from tf1compat._graph import ops
@@ -30,11 +31,13 @@ class Output:
         plan: Its stages.
         may_optimize: False if the consumer needs the stages as the script wrote them.
         passes: The names of the passes that have changed the plan.
+        is_reread: Whether the consumer may start the stream again at its end.
     """
 
     plan: Plan
     may_optimize: bool = True
     passes: tuple[str, ...] = ()
+    is_reread: bool = False
 
 
 # Each output under the op of the script that it stands for, which is usually a queue.
@@ -85,17 +88,19 @@ def _optimize(op: tf.Operation, output: Output) -> Output:
     name = ops.display_name(op)
     if output.may_optimize and _config.current().optimize:
         for run in passes.PASSES:
-            plan = run(output.plan)
-            is_changed = plan is not output.plan
-            logger.debug(
-                "'%s': %s %s", name, run.__name__, "applies" if is_changed else "does not apply"
-            )
-            if is_changed:
-                applied = tuple(dict.fromkeys([*output.passes, run.__name__]))
-                output = Output(plan, passes=applied)
+            output = _after_pass(name, output, run.__name__, run(output.plan))
+    if output.may_optimize and _config.current().cache:
+        output = _after_pass(name, output, "cache", cache(output.plan, output.is_reread))
     if logger.isEnabledFor(logging.DEBUG):
         logger.debug("'%s' has this plan:\n%s", name, "\n".join(_lines(describe(output.plan))))
     return output
+
+
+def _after_pass(name: str, output: Output, pass_name: str, plan: Plan) -> Output:
+    is_changed = plan is not output.plan
+    logger.debug("'%s': %s %s", name, pass_name, "applies" if is_changed else "does not apply")
+    applied = tuple(dict.fromkeys([*output.passes, pass_name]))
+    return dataclasses.replace(output, plan=plan, passes=applied) if is_changed else output
 
 
 def _lines(stage: dict[str, Any], indent: str = "  ") -> Iterator[str]:

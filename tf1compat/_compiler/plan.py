@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
+from tf1compat._graph.fronts import Split
 from tf1compat._graph.function import Function, Specs
 from tf1compat.data._arguments import Seeds
 from tf1compat.data._pool import Pool
@@ -121,6 +122,7 @@ class Map(Unary):
         is_survivable: Whether its runner has other threads, which go on after an error because
             there is no Coordinator to stop them.
         spare_threads: How many of those run this same stage, which survives as many errors.
+        cached: The same function in parts, if the cache keeps the results of its fronts.
     """
 
     function: Function
@@ -130,6 +132,7 @@ class Map(Unary):
     retries_rows: bool = False
     is_survivable: bool = False
     spare_threads: int = 0
+    cached: Split | None = None
 
     @property
     def specs(self) -> Specs:

@@ -95,3 +95,20 @@ def functional_cond(
 ) -> Any:
     """`tf.cond` as a single `If` op, even where v1 control flow is switched on."""
     return private.lookup("cond")(condition, if_true, if_false)
+
+
+def replace_if(condition: tf.Tensor, value: tf.Tensor, other: Callable[[], tf.Tensor]) -> tf.Tensor:
+    """`other()` if the condition holds, and otherwise `value`, in a function that may run inline.
+
+    It is a loop of at most one turn. A `While` op runs its body in the calling thread, whereas an
+    `If` op would wait for another.
+    """
+    _, result = private.lookup("while")(
+        lambda is_due, _: is_due,
+        lambda *_: (tf.constant(False), other()),
+        (condition, value),
+        back_prop=False,
+    )
+    loop = next(op for op in reversed(result.graph.get_operations()) if op.type.endswith("While"))
+    loop._set_attr("_lower_using_switch_merge", tf.compat.v1.AttrValue(b=False))
+    return result

@@ -39,6 +39,7 @@ _CALLED = {
     "tfrecord_iterator": "python.lib.io._pywrap_record_io:RecordIterator",
     "tfrecords": "python.data.ops.readers:_TFRecordDataset",
     "variable_def": "core.framework.variable_pb2:VariableDef",
+    "while": "python.ops.while_v2:while_loop",
 }
 # What the layer replaces, by the key that `patches.wrap` takes.
 PATCHED = {

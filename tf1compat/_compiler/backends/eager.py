@@ -60,7 +60,7 @@ class EagerBackend:
     final: Enqueue
 
     def select(self, planner: Planner) -> Outputs:
-        return {self.final.op: Output(planner.rows_of(self.final))}
+        return {self.final.op: Output(planner.rows_of(self.final), is_reread=True)}
 
     def build(self, outputs: Outputs) -> EagerPipeline:
         return EagerPipeline(outputs[self.final.op].plan)

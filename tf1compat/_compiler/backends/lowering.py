@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -11,6 +12,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.backends import reading
+from tf1compat._compiler.backends.caching import Cache, Call
 from tf1compat._compiler.backends.chunking import (
     ChunkSize,
     Guard,
@@ -19,7 +21,7 @@ from tf1compat._compiler.backends.chunking import (
     with_specs,
 )
 from tf1compat._compiler.plan import Plan
-from tf1compat._graph.function import Specs
+from tf1compat._graph.function import Function, Specs
 from tf1compat._tf import datasets
 from tf1compat.data import _batching, _grouping, _producers, _shuffling, _shuffling_format1
 from tf1compat.data._arguments import as_written
@@ -74,6 +76,14 @@ class Lowering:
         """May let the input of a stage that collects many elements end at a stop."""
         return rows
 
+    def caller(self, stage: plan.Map, function: Function) -> Call:
+        """What builds the stage's function, or a part of it. It may add bookkeeping."""
+        return lambda arguments: function.call(arguments, self.capture)
+
+    @functools.cached_property
+    def _cache(self) -> Cache:
+        return Cache()
+
     def lower(self, stage: Plan) -> Dataset:
         """The dataset of a plan. Its elements are tuples."""
         return getattr(self, "_" + type(stage).__name__.lower())(stage)
@@ -113,8 +123,11 @@ class Lowering:
         return lambda _: None
 
     def _map(self, stage: plan.Map) -> Dataset:
+        caller = functools.partial(self.caller, stage)
+        call = self._cache.caller(stage.cached, caller) if stage.cached else caller(stage.function)
+
         def apply(*element: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            results = stage.function.call(element, self.capture)
+            results = call(element)
             for result, spec in zip(results, stage.specs, strict=True):
                 result.set_shape(spec.shape)
             return tuple(results)

@@ -12,6 +12,7 @@ from PIL import Image
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
+from tf1compat._graph.fronts import PARTIAL_DECODE
 from tf1compat._graph.function import MOST_OPS, Function
 
 # Colour is interpolated from neighbouring pixels, so those at the edge of a window come out
@@ -77,7 +78,7 @@ def _fused(decode: tf.Operation, function: Function, depths: ops.Depths) -> dict
 
     # Both decoders run, one of them on a single pixel. That costs less than a `cond`, which would
     # keep the whole function from running inline. Every further op slows a small crop down.
-    is_complete = _has_one_whole_scan(contents)
+    is_complete = tf.identity(_has_one_whole_scan(contents), PARTIAL_DECODE)
     jpeg = tf.where(is_complete, contents, _one_pixel("JPEG"))
     other = tf.where(is_complete, _one_pixel("PNG"), contents)
     whole, header = (

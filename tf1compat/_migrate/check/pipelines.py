@@ -54,7 +54,7 @@ class OldPipeline:
             shuffle: True keeps the shuffle queues full, as they are behind a slow model. False
                 shrinks them to one row, so that they keep the order.
         """
-        stock = _config.override(engine="queues", strict=False, service=None)
+        stock = _config.override(engine="queues", strict=False, service=None, cache=0)
         with stock, self._built() as (tensors, graph), v1.Session() as session:
             for queue in graph.shuffle_queues:
                 capacity, minimum = map(queue.get_attr, ("capacity", "min_after_dequeue"))
