@@ -41,6 +41,9 @@ def to_dataset(input_fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tf
     While `input_fn` runs, `tf` means TF1 in its module and in the user's other modules. Nothing
     stays changed afterwards.
 
+    `cache="2G"` keeps that much decoded input in memory for later epochs, and assumes that files
+    do not change. If `input_fn` itself accepts a keyword `cache`, it gets that argument instead.
+
     Raises:
         UnsupportedPipelineError: The pipeline needs a real queue. The message has the line.
     """

@@ -27,7 +27,9 @@ def cache_bytes(size: int | str) -> int:
         raise ValueError(f"cache takes a size such as 512M or 2G, not {size!r}")
     count = float(match[1]) * _UNITS[match[2] or ""]
     if 0 < count < 4 * _UNITS["K"]:
-        raise ValueError(f"a cache of {count:g} bytes holds nothing; give a size such as 512M or 2G")
+        raise ValueError(
+            f"a cache of {count:g} bytes holds nothing; give a size such as 512M or 2G"
+        )
     return int(count)
 
 

@@ -45,8 +45,8 @@ def install(
     global _installed
     # This comes first, because under `tf1compat exec` it applies the options of the command.
     _check_versions()
-    size = None if cache is None else _config.cache_bytes(cache)
-    chosen = dict(engine=engine, strict=strict, optimize=optimize, service=service, cache=size)
+    chosen: dict[str, Any] = {"cache": None if cache is None else _config.cache_bytes(cache)}
+    chosen |= {"engine": engine, "strict": strict, "optimize": optimize, "service": service}
     _config.update(**{name: value for name, value in chosen.items() if value is not None})
     if verbose is not None:
         log.set_verbose(verbose)

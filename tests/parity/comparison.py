@@ -19,6 +19,8 @@ from tf1compat._diagnostics import report
 ENGINES = {
     "passes": {"engine": "data", "optimize": True},
     "no_passes": {"engine": "data", "optimize": False},
+    "cache": {"engine": "data", "optimize": True, "cache": 2**26},
+    "small_cache": {"engine": "data", "optimize": True, "cache": 2**13},
     "queues": {"engine": "queues"},
 }
 ERRORS = {

@@ -21,6 +21,12 @@ def _look_up(x):
     return x + tf.to_int32(tf.lookup.StaticHashTable(entries, -1).lookup(tf.to_int64(x % 5)))
 
 
+def _resized(x):
+    """Work that the cache keeps."""
+    pixels = tf.reshape(tf.to_float(x % 50 + tf.range(4)), [2, 2, 1])
+    return x + tf.to_int32(tf.image.resize_images(pixels, [150, 150])[x % 7, 20, 0])
+
+
 STEPS = {
     "affine": lambda x: 3 * x + 1,
     "floats": lambda x: tf.to_int32(tf.to_float(x) / 3 * 7 + 0.5),
@@ -35,6 +41,7 @@ STEPS = {
     "variable": lambda x: x + tf.Variable(2),
     "resource": lambda x: x + tf.gather(tf.Variable([4, 9], use_resource=True), x % 2),
     "table": _look_up,
+    "resized": _resized,
     "to_byte": lambda x: x + tf.to_int32(tf.cast(tf.to_float(x % 99) * 37.5 - 300, tf.uint8)),
     "to_int": lambda x: x + tf.to_int32(_extreme(x)) // 4096,
     "maximum": lambda x: x + _digest(tf.maximum(_extreme(x), _extreme(x // 2))),

@@ -94,7 +94,8 @@ def examples(draw):
     script = draw(scripts(network))
     if not _may_drop(network, script):
         network = without_drops(network)
-    engines = [("passes",)] * 6 + [("no_passes",)] * 2
+    # The cache leaves a plan without costly ops as it is.
+    engines = [("passes",), ("cache",), ("small_cache",)] * 2 + [("no_passes",)] * 2
     return network, script, draw(one_of(*engines, ("passes", "no_passes"), ("passes", "queues")))
 
 

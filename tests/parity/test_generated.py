@@ -12,9 +12,10 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 from tests.parity.comparison import compare
-from tests.parity.networks import Link, Network, Source
+from tests.parity.networks import Fault, Link, Network, Source
 from tests.parity.scripts import Script
 from tests.parity.strategies import examples
+from tf1compat._diagnostics import cache_usage
 
 COUNT = int(os.environ.get("TF1COMPAT_EXAMPLES", "16"))
 SEED = int(os.environ.get("TF1COMPAT_SEED", "0"))
@@ -61,6 +62,18 @@ def test_any_script_gets_the_same_rows_on_tf_data():
             print(f"{count} networks, {len(failures)} failed, {seconds:.0f} CPU s", flush=True)
     if failures:
         pytest.fail("\n".join(failures), pytrace=False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault", "action"),
+    [("whole", None, "reset"), ("records", None, "save"), ("text", Fault("assert", 2), None)],
+)
+def test_a_network_with_costly_work_gets_the_same_rows_from_the_cache(kind, fault, action):
+    source = Source(kind, lengths=(3, 2), epochs=3, shuffle=True, seed=1)
+    network = Network(source, (Link(steps=("resized", "cond"), size=2),), fault=fault)
+    stored = cache_usage.current().entries
+    compare(network, Script(action, 2), ["cache"])
+    assert cache_usage.current().entries > stored
 
 
 def test_all_consumers_of_a_shared_join_meet_its_end():

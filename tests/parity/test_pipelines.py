@@ -9,6 +9,8 @@ import tensorflow as tf
 from tests.parity.harness import new_path, old_path, on_tf_data
 from tests.parity.outcomes import drain
 from tests.parity.pipelines import PIPELINES
+from tf1compat import _config
+from tf1compat._diagnostics import report
 
 RECORDED = Path(__file__).parents[1] / "recorded"
 
@@ -19,7 +21,13 @@ def test_tf_data_gives_what_the_queues_give_and_what_tf_1_15_gave(name):
     old = old_path(build)
     assert old["steps"]
     assert comparable(new_path(build, optimize=False)) == comparable(old)
-    assert comparable(new_path(build, optimize=True)) == comparable(old)
+    report.clear()
+    with _config.override(cache=2**26):
+        assert comparable(new_path(build, optimize=True)) == comparable(old)
+    if any(
+        "cache" in pipeline.passes for pipeline in report.pipelines()
+    ):  # Else that was the plan.
+        assert comparable(new_path(build, optimize=True)) == comparable(old)
     assert comparable(old) == json.loads((RECORDED / "outcomes.json").read_text())[name]
 
 

@@ -85,6 +85,12 @@ class Split:
     fronts: tuple[Front, ...]
     rest: Function
 
+    def copying(self, tensors: Sequence[tf.Tensor]) -> Split:
+        """The same parts, in which these tensors of the rest are copied before they are used."""
+        with self.rest.inputs[0].graph.as_default():
+            copies = {t.name: tf.raw_ops.DeepCopy(x=t) for t in tensors if _is_storable(t)}
+        return Split(self.fronts, self.rest.replacing(copies))
+
 
 def split(function: Function, arguments_repeat: bool = True) -> Split | None:
     """The function's fronts, one for each key, or None if it has none.
@@ -169,7 +175,7 @@ class _Finder:
     def _saves_memory(
         self, op: tf.Operation, region: Collection[tf.Operation], own: Collection[tf.Operation]
     ) -> bool:
-        """Whether the op's results are small, or can take the place of an input that is as large."""
+        """Whether the op's results are small, or can take the place of an input as large."""
         if _has_small_results(op):
             return True
         large = [tensor for tensor in op.inputs if not _is_small(tensor)]

@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat import _config
 from tf1compat._compiler import driver
 from tf1compat._compiler.backends.eager import EagerBackend, EagerPipeline, agreed_seed
 from tf1compat._compiler.frontend.enqueues import Enqueue, with_sources
@@ -15,6 +16,7 @@ from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
+from tf1compat._migrate.cache_argument import take_cache
 from tf1compat._migrate.results import as_structure
 from tf1compat._migrate.tf1_graph import tf1_graph
 from tf1compat._tf import datasets, private
@@ -34,6 +36,7 @@ def dataset_of(
         )
     if gone := private.missing():
         raise UnsupportedPipelineError(f"This TensorFlow has no {gone[0]}. [missing-hook]")
+    cache, kwargs = take_cache(input_fn, kwargs)
 
     def call() -> tuple[tf.Graph, Any, Any]:
         with tf1_graph(input_fn) as graph:
@@ -56,7 +59,8 @@ def dataset_of(
         return dataset
 
     try:
-        dataset = resumable(build)
+        with _config.override(engine="data", cache=cache):
+            dataset = resumable(build)
     except Unsupported as error:
         reason = error.reason
         raise UnsupportedPipelineError(

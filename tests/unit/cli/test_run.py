@@ -11,6 +11,10 @@ from tf1compat import _cli
     [
         (["--engine", "queues", "--strict"], "strict applies to the 'data' engine"),
         (["--engine", "queues", "--profile"], "--profile applies to the 'data' engine"),
+        (["--engine", "queues", "--cache", "1G"], "cache applies to the 'data' engine"),
+        (["--cache", "lots"], "a size such as 512M or 2G, not 'lots'"),
+        (["--cache=-1G"], "not '-1G'"),
+        (["--cache", "2"], "2 bytes holds nothing"),
         (["--service", "localhost"], "grpc://HOST:PORT"),
         (["--report", "no/such/folder.json"], "cannot write the report"),
         (["--report", "train.py"], "would overwrite"),

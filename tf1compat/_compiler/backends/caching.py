@@ -119,7 +119,9 @@ class _Store:
             self._pause.insert(_integer(0), pause - 1)
             values = compute([tf.identity(key), pause <= 0])
             unkept = _entry(values, tf.zeros([1], tf.int64))
-            return datasets.replace_if(pause <= 0, unkept, lambda: self._offer(text, values, unkept))
+            return datasets.replace_if(
+                pause <= 0, unkept, lambda: self._offer(text, values, unkept)
+            )
 
         found = self._entries.find(number, tf.raw_ops.OptionalNone())
         *values, _ = tf.raw_ops.OptionalGetValue(
@@ -130,9 +132,10 @@ class _Store:
         return values
 
     def _offer(self, key: tf.Tensor, values: list[tf.Tensor], unkept: tf.Tensor) -> tf.Tensor:
-        ticket, pause = tf.numpy_function(
-            self._admission.decide, [entry_bytes(key, values)], [tf.int64] * 2
-        )
+        # Another thread may have stored the key meanwhile.
+        is_new = tf.equal(self._numbers.find(key, _integer(_ABSENT)), _ABSENT)
+        size = entry_bytes(key, values) * tf.cast(is_new, tf.int64)
+        ticket, pause = tf.numpy_function(self._admission.decide, [size], [tf.int64] * 2)
         ticket.set_shape([1])
         pause.set_shape([])
         self._pause.insert(_integer(0), pause)
@@ -144,7 +147,7 @@ class _Store:
                 self._numbers.insert(key, ticket[0])
             return entry
 
-        return datasets.replace_if(tf.equal(pause, 0), unkept, keep)
+        return datasets.replace_if(ticket[0] > 0, unkept, keep)
 
 
 class _Admission:
@@ -155,12 +158,12 @@ class _Admission:
         self._reservations: dict[int, _Reservation] = {}
 
     def decide(self, size: np.ndarray) -> tuple[np.ndarray, np.int64]:
-        """A ticket whose life holds the memory, and 0; or no ticket, and the length of a pause."""
-        if not cache_usage.reserve(int(size), self._limit):
-            self._refusals += 1
-            return np.zeros(1, np.int64), np.int64(min(self._refusals**3, _LONGEST_PAUSE))
-        self._refusals = 0
-        return datasets.ticket_for(_Reservation(int(size)), self._reservations), np.int64(0)
+        """A ticket, which holds the memory while it lives, or else 0; and the length of a pause."""
+        if size and cache_usage.reserve(int(size), self._limit):
+            self._refusals = 0
+            return datasets.ticket_for(_Reservation(int(size)), self._reservations), np.int64(0)
+        self._refusals += bool(size)
+        return np.zeros(1, np.int64), np.int64(min(self._refusals**3, _LONGEST_PAUSE))
 
 
 class _Reservation:

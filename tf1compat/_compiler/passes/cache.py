@@ -10,7 +10,7 @@ import dataclasses
 
 from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.plan import Plan
-from tf1compat._graph import fronts
+from tf1compat._graph import fronts, ops
 
 
 def cache(pipeline: Plan, is_reread: bool) -> Plan:
@@ -20,12 +20,25 @@ def cache(pipeline: Plan, is_reread: bool) -> Plan:
         pipeline: A plan that the other passes are done with.
         is_reread: Whether its consumer may start it again at its end.
     """
-    if isinstance(pipeline, plan.Remote):
-        return pipeline
-    stage = plan.map_children(pipeline, lambda child: cache(child, is_reread))
-    if isinstance(stage, plan.Map) and (parts := cacheable_parts(stage, is_reread)):
-        return dataclasses.replace(stage, cached=parts)
-    return stage
+    return _visit(pipeline, is_reread, is_exposed=True)
+
+
+def _visit(stage: Plan, is_reread: bool, is_exposed: bool) -> Plan:
+    """With `is_exposed`, a py_func may get the very memory of the stage's elements."""
+    if isinstance(stage, plan.Remote):
+        return stage
+    runs_python = isinstance(stage, plan.Map) and bool(stage.function.kinds & ops.PYTHON)
+    copies = isinstance(stage, plan.Batch) and stage.size > 1
+    exposes = runs_python or isinstance(stage, plan.Shared) or (is_exposed and not copies)
+    stage = plan.map_children(stage, lambda child: _visit(child, is_reread, exposes))
+    if not isinstance(stage, plan.Map) or not (parts := cacheable_parts(stage, is_reread)):
+        return stage
+    # A py_func may edit its argument in place, which must not edit the cache.
+    if runs_python:
+        parts = parts.copying(parts.rest.inputs[len(stage.function.inputs) :])
+    elif is_exposed:
+        parts = parts.copying(parts.rest.outputs)
+    return dataclasses.replace(stage, cached=parts)
 
 
 def cacheable_parts(stage: plan.Map, is_reread: bool) -> fronts.Split | None:
