@@ -44,7 +44,7 @@ def command():
 
 
 def test_run_reports_each_pipeline_the_shims_and_the_wait(command):
-    process = command("run", "--report", "report.json", "--profile")
+    process = command("run", "--report", "report.json", "--profile", "--cache", "1M")
     assert (process.returncode, process.stdout) == (0, "built\n[0 1]\n")
     report = json.loads(Path("report.json").read_text())
     compiled, stock = report["pipelines"]
@@ -58,6 +58,8 @@ def test_run_reports_each_pipeline_the_shims_and_the_wait(command):
     assert "scipy.misc.imread" in [shim["name"] for shim in report["shims"]]
     assert process.stderr.count("[python-fed-queue]") == 1
     assert float(re.search(r"waited (\S+) s for input", process.stderr)[1]) > 0
+    assert [profile["queue"] for profile in report["profiles"]] == ["compiled"]
+    assert "--cache kept nothing" in process.stderr and report["caches"] == []
 
 
 def test_strict_fails_the_run_even_if_the_script_swallows_the_error(command):

@@ -15,6 +15,7 @@ from pathlib import Path
 from tf1compat import _python2
 from tf1compat._cli import launcher, run
 from tf1compat._cli.json_report import add_to_report
+from tf1compat._cli.profile import show_profile
 from tf1compat._diagnostics import report
 from tf1compat._diagnostics.errors import UsageError
 from tf1compat._diagnostics.installed import is_installed
@@ -92,7 +93,8 @@ def _finish(options: argparse.Namespace, process: int, start_time: float) -> Non
     if options.report:
         add_to_report(Path(options.report))
     if options.profile and "tensorflow" in sys.modules:
-        run.show_profile(start_time)
+        show_profile(start_time)
+    run.note_idle_cache()
     # The script may have swallowed the error, and an exit handler has no other way to set the code.
     if options.strict and report.has_real_queue():
         for stream in (sys.stdout, sys.stderr, sys.__stdout__):

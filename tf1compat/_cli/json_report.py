@@ -7,7 +7,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tf1compat._diagnostics import report
+from tf1compat import _config
+from tf1compat._cli import profile
+from tf1compat._diagnostics import cache_usage, report
 
 Json = dict[str, Any]
 
@@ -24,6 +26,8 @@ def as_json() -> Json:
         "pipelines": [_entry(pipeline) for pipeline in report.pipelines()],
         "shims": [{"name": use.name, "replacement": use.replacement} for use in usage.used()],
         "unimplemented": [dataclasses.asdict(use) for use in usage.unimplemented()],
+        "caches": [_cache()] if any("cache" in p.passes for p in report.pipelines()) else [],
+        "profiles": profile.profiles() if _config.current().profile else [],
     }
 
 
@@ -40,10 +44,13 @@ def add_to_report(path: Path) -> None:
     with path.open("a+", encoding="utf-8") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)
-        merged = json.loads(file.read() or _as_text(ours))
+        contents = file.read()
+        merged = json.loads(contents or _as_text(ours))
         for key in ("pipelines", "shims", "unimplemented"):
             # Tuples in a plan equal their stored form only after the same trip through JSON.
             merged[key] += [x for x in json.loads(_as_text(ours))[key] if x not in merged[key]]
+        for key in ("caches", "profiles"):
+            merged[key] = [*merged.get(key, ()), *ours[key]] if contents else ours[key]
         file.truncate(0)
         file.write(_as_text(merged))
 
@@ -52,9 +59,15 @@ def _as_text(contents: Json) -> str:
     return json.dumps(contents, indent=2) + "\n"
 
 
+def _cache() -> Json:
+    usage = cache_usage.current()
+    figures = {"bytes": usage.most_held, "entries": usage.entries, "was_full": usage.is_full}
+    return {"size": _config.current().cache, **figures}
+
+
 def _entry(pipeline: report.Entry) -> Json:
     entry = dataclasses.asdict(pipeline)
-    del entry["waited"]
+    del entry["waited"], entry["first_wait"], entry["first_rows_at"]
     entry["passes"] = list(pipeline.passes)
     if pipeline.reason:
         entry["reason"]["remedy"] = pipeline.reason.remedy

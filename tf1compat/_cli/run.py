@@ -11,7 +11,8 @@ from pathlib import Path
 from tf1compat import _config
 from tf1compat._cli import launcher
 from tf1compat._cli.json_report import write_report
-from tf1compat._diagnostics import report, versions
+from tf1compat._cli.profile import show_profile
+from tf1compat._diagnostics import cache_usage, report, versions
 from tf1compat._diagnostics.errors import UsageError
 from tf1compat._diagnostics.log import logger, set_verbose
 from tf1compat._install import install_on_import
@@ -43,7 +44,9 @@ def add_layer_arguments(parser: argparse.ArgumentParser) -> None:
         "--report", metavar="FILE", help="write each pipeline's engine, and the shims used, as JSON"
     )
     parser.add_argument(
-        "--profile", action="store_true", help="say at exit how long the script waited for input"
+        "--profile",
+        action="store_true",
+        help="say at exit whether the script waited for input, and where that time went",
     )
     add_compiler_arguments(parser)
 
@@ -81,6 +84,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.profile:
         atexit.register(show_profile, time.monotonic())
     code = launcher.launch(script, args)
+    note_idle_cache()
     # A script's own `except` clause, or a thread, may have swallowed the error.
     return 1 if code == 0 and arguments.strict and report.has_real_queue() else code
 
@@ -90,7 +94,8 @@ def apply_layer_settings(arguments: argparse.Namespace) -> None:
     if arguments.engine == "queues" and (arguments.profile or not arguments.optimize):
         option = "--profile" if arguments.profile else "--no-optimize"
         raise UsageError(f"{option} applies to the 'data' engine, not to 'queues'")
-    apply_settings(arguments, engine=arguments.engine, strict=arguments.strict)
+    names = ("engine", "strict", "profile")
+    apply_settings(arguments, **{name: vars(arguments)[name] for name in names})
 
 
 def apply_settings(arguments: argparse.Namespace, **more: object) -> None:
@@ -119,12 +124,12 @@ def _write_report(path: Path, process: int) -> None:
         write_report(path)
 
 
-def show_profile(start: float) -> None:
-    """Logs how long the script has waited for input since `start`, a monotonic time."""
-    total, pipelines = time.monotonic() - start, report.pipelines()
-    waited = sum(pipeline.waited for pipeline in pipelines)
-    logger.info(f"waited {waited:.2f} s for input, {waited / total:.0%} of the run's {total:.2f} s")
-    for pipeline in pipelines:
-        is_measured = pipeline.engine == "data"
-        figure = f"{pipeline.waited:.2f} s" if is_measured else "not measured: it is a real queue"
-        logger.info(f"  {pipeline.location}: queue '{pipeline.queue}': {figure}")
+def note_idle_cache() -> None:
+    """Says so if `--cache` has found nothing to keep in any of the script's pipelines."""
+    pipelines = report.pipelines()
+    is_used = cache_usage.current().entries or any("cache" in p.passes for p in pipelines)
+    if _config.current().cache and pipelines and not is_used:
+        logger.warning(
+            "--cache kept nothing: no pipeline on tf.data reads, decodes or resizes the same "
+            "input in several epochs. [idle-cache]"
+        )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import time
 from typing import Any
 
 from tf1compat import _config
+from tf1compat._diagnostics import timings
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.log import forget_warnings, warn_once
 from tf1compat._diagnostics.reasons import Reason
@@ -21,6 +23,8 @@ class Entry:
         plan: The stages, as `describe` gives them.
         stays_local: Why the tf.data service does not run it, if one was asked for.
         waited: Seconds that the script spent waiting for its rows.
+        first_wait: The part of that before its first rows.
+        first_rows_at: When those came, as a monotonic time.
     """
 
     queue: str
@@ -31,6 +35,14 @@ class Entry:
     plan: dict[str, Any] | None = None
     stays_local: str | None = None
     waited: float = 0.0
+    first_wait: float = 0.0
+    first_rows_at: float | None = None
+
+    def note_wait(self, seconds: float) -> None:
+        """Adds a wait that has just ended."""
+        self.waited += seconds
+        if self.first_rows_at is None:
+            self.first_wait, self.first_rows_at = seconds, time.monotonic()
 
 
 _pipelines: dict[tuple[str, str, str, Reason | None], Entry] = {}
@@ -87,4 +99,5 @@ def has_real_queue() -> bool:
 def clear() -> None:
     """Forgets the pipelines, and what has been said about them."""
     _pipelines.clear()
+    timings.clear()
     forget_warnings()

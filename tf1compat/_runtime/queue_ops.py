@@ -84,7 +84,7 @@ class QueueOps:
             raise self._closed_error(pipeline, queue, take.op, count or 1) from None
         finally:
             if deadline.waited and queue.op in pipeline.entries:
-                pipeline.entries[queue.op].waited += deadline.waited
+                pipeline.entries[queue.op].note_wait(deadline.waited)
         if rows is None:
             raise _HandedOver
         return rows

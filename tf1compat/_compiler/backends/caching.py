@@ -53,6 +53,11 @@ class Cache:
         return call
 
 
+def as_text(key: tf.Tensor) -> tf.Tensor:
+    """The key as a string."""
+    return key if key.dtype == tf.string else tf.as_string(key)
+
+
 def entry_bytes(key: tf.Tensor, values: Sequence[tf.Tensor]) -> tf.Tensor:
     """Builds the op that gives the memory which these results would take in the cache."""
     sizes = [tf.constant(_ENTRY_BYTES + _TENSOR_BYTES * len(values), tf.int64)]
@@ -77,7 +82,7 @@ def _with_whole_pictures(front: Front) -> Function:
     return wider.replacing(changes) if changes else wider
 
 
-class _Table:
+class Table:
     """A hash table that lives as long as a dataset or an iterator refers to it."""
 
     def __init__(self, key: tf.DType, value: tf.DType) -> None:
@@ -85,6 +90,7 @@ class _Table:
             self._handle = tf.raw_ops.AnonymousMutableHashTable(key_dtype=key, value_dtype=value)
 
     def find(self, key: tf.Tensor, default: tf.Tensor) -> tf.Tensor:
+        """Builds the op that looks one key up."""
         value = tf.raw_ops.LookupTableFindV2(
             table_handle=self._handle, keys=key, default_value=default
         )
@@ -92,7 +98,12 @@ class _Table:
         return value
 
     def insert(self, key: tf.Tensor, value: tf.Tensor) -> tf.Operation:
+        """Builds the op that sets one key's value."""
         return tf.raw_ops.LookupTableInsertV2(table_handle=self._handle, keys=key, values=value)
+
+    def size(self) -> tf.Tensor:
+        """Builds the op that counts the keys."""
+        return tf.raw_ops.LookupTableSizeV2(table_handle=self._handle)
 
 
 class _Store:
@@ -103,15 +114,15 @@ class _Store:
     """
 
     def __init__(self) -> None:
-        self._numbers = _Table(tf.string, tf.int64)
-        self._entries = _Table(tf.int64, tf.variant)
+        self._numbers = Table(tf.string, tf.int64)
+        self._entries = Table(tf.int64, tf.variant)
         # Its one value is the number of misses to let pass before asking for memory again.
-        self._pause = _Table(tf.int64, tf.int64)
+        self._pause = Table(tf.int64, tf.int64)
         self._admission = _Admission(_config.current().cache)
 
     def get(self, key: tf.Tensor, compute: Call, specs: Sequence[tf.TensorSpec]) -> list[tf.Tensor]:
         """Builds the ops that find the key's results, or compute them and perhaps keep them."""
-        text = key if key.dtype == tf.string else tf.as_string(key)
+        text = as_text(key)
         number = self._numbers.find(text, _integer(_ABSENT))
 
         def miss() -> tf.Tensor:

@@ -10,6 +10,7 @@ from tf1compat import _config
 from tf1compat._compiler import analysis, plan
 from tf1compat._compiler.backends.delivery import Delivery, batch_by_batch, row_by_row
 from tf1compat._compiler.backends.distribute import send_to_workers
+from tf1compat._compiler.backends.profiling import ProfiledProgram
 from tf1compat._compiler.backends.program import Program
 from tf1compat._compiler.driver import Output, Outputs
 from tf1compat._compiler.frontend.network import Network
@@ -96,7 +97,8 @@ def _build(
 ) -> Compilation:
     plans = {queue: output.plan for queue, output in outputs.items()}
     pools = [queue for queue, delivery in deliveries.items() if delivery.shuffles_in_buffer]
-    program = Program(plans, pools, target.most_threads)
+    kind = ProfiledProgram if _config.current().profile else Program
+    program = kind(plans, pools, target.most_threads)
     owner = "a graph of their own" if program.is_private else "the script's graph, for its state"
     logger.debug("the datasets are built in %s", owner)
     return Compilation(program, outputs, deliveries)
