@@ -239,6 +239,17 @@ def test_a_wrapper_lets_a_collection_take_part(warnings):
     assert list(map(float, layer.losses)) == [2] and not warnings()
 
 
+def test_a_saver_and_end_points_are_no_omissions(warnings):
+    def model_fn(x):
+        y = x * tf.Variable(1.0, False) * tf.Variable(2.0)
+        tf.add_to_collection("end_points", y + 1)
+        tf.train.Saver()
+        return y
+
+    tf1compat.to_layer(model_fn)(X, training=True)
+    assert not warnings()
+
+
 def scale(x, is_training):
     return x * tf.get_variable("w", initializer=2.0, regularizer=tf.nn.l2_loss) + is_training
 

@@ -123,7 +123,8 @@ class TF1Layer(keras.Layer):
             if part := trace.constraints.get(weight.path):
                 with tf.init_scope():
                     weight.constraint = _Constraint(part.function(self._graphs.resources))
-        self.tables = self._graphs.tables()
+        self._for_export = tf.Module()  # Keras 3.12 does not look for tables in a layer's lists.
+        self._for_export.tables = self._graphs.tables()
         self.built = True
 
     def _first_values(self, trace: Trace, known: Container[str]) -> dict[str, np.ndarray]:

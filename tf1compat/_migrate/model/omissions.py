@@ -55,7 +55,7 @@ def _may_be_loss(item: object) -> bool:
 
 
 def _never_updated(trace: Trace, used: set[tf.Operation]) -> list[str]:
-    """The variables to which only unused ops assign."""
+    """The variables that should follow the inputs or the weights, through ops that are unused."""
     initializers = set(ops.ancestors(variable.initializer for variable in trace.variables))
     library = trace.graph.as_graph_def().library
     bodies = {function.signature.name: function.node_def for function in library.function}
@@ -65,9 +65,15 @@ def _never_updated(trace: Trace, used: set[tf.Operation]) -> list[str]:
         types = [op.type, *(node.op for name in called for node in bodies[name])]
         return op not in initializers and any(kind.startswith(_WRITES) for kind in types)
 
+    # What restores a variable, or loads it from an array, depends on neither.
+    moving = {tensor.op for tensor in trace.inputs} | {v.op for v in trace.variables if v.trainable}
     statistics = [variable.op for variable in trace.variables if not variable.trainable]
     writers = {op.name: set(filter(writes, ops.users(op))) for op in statistics}
-    return [name for name, found in writers.items() if found and found.isdisjoint(used)]
+    return [
+        name
+        for name, found in writers.items()
+        if found.isdisjoint(used) and not moving.isdisjoint(ops.ancestors(found))
+    ]
 
 
 def _some(names: Iterable[str]) -> str:
