@@ -101,6 +101,10 @@ class GraphState:
                     self.queue_runners.append(queue_runner)
             return self._runners[queue_runner]
 
+    def forget_compilations(self) -> None:
+        """Has later Sessions compile again, because an attribute of an op has changed."""
+        self._compiled.clear()
+
     def compile(self, network: Network, target: Target) -> CompiledNetwork:
         """Compiles the network, unless nothing has changed since an earlier Session did."""
         users = [op for queue in network.feeders for op in ops.users(queue)]

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import tensorflow.compat.v2 as tf
 
+from tf1compat._diagnostics.errors import StopScript
 from tf1compat._graph import ops
 from tf1compat._runtime.deadline import Deadline
 from tf1compat._runtime.errors import messages, parsers
@@ -69,6 +70,8 @@ class RunHandler:
         Returns:
             The values of the fetches.
         """
+        if self.state.is_stopped:
+            raise StopScript
         uses = self.uses(targets, fetches, feeds)
         if uses.real and not feeds:
             left = [op for op in targets if not self._queue_ops.skip_enqueue(op)]
@@ -132,6 +135,8 @@ class RunHandler:
 
     def _explain(self, error: tf.errors.OpError, uses: QueueUses) -> None:
         """Adds what is known to a call's error, or raises its cause in its place."""
+        if self.state.is_stopped:
+            raise StopScript from None
         if isinstance(error, tf.errors.InvalidArgumentError) and uses.consumers:
             self._annotate(error)
         if not (isinstance(error, tf.errors.OutOfRangeError) and error.node_def):

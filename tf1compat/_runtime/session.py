@@ -18,6 +18,7 @@ from tf1compat._compiler.frontend.network import Network, RunnerInfo
 from tf1compat._diagnostics.errors import StopScript
 from tf1compat._diagnostics.log import warn_once
 from tf1compat._graph import ops
+from tf1compat._runtime import stop
 from tf1compat._runtime.deadline import Deadline
 from tf1compat._runtime.engine import Use, choose_engine, report_python_fed, session_obstacle
 from tf1compat._runtime.errors import stalls
@@ -27,7 +28,6 @@ from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.queue import Queue
 from tf1compat._runtime.state import Event, State
 from tf1compat._tf import sessions
-from tf1compat._tf.hidden_ops import hidden_ops
 from tf1compat._tf.protocols import Coordinator, Runner, Session, SessionRef
 
 
@@ -38,6 +38,7 @@ class SessionState:
         pipelines: The compiled pipeline of each queue that has one.
         is_closed: Whether the Session has been closed.
         closed: Set at the same time, for threads that wait for it.
+        is_stopped: Whether `explain` or `check` has stopped the script. Its calls then end it.
         misuse: What the Session has shown of mistakes in the use of its queues.
     """
 
@@ -45,7 +46,7 @@ class SessionState:
         self.session = cast(SessionRef, weakref.ref(session))
         self.graph_state = GraphState.of(session.graph)
         self.pipelines: dict[tf.Operation, Pipeline] = {}
-        self.is_closed = False
+        self.is_closed = self.is_stopped = False
         self.closed = threading.Event()
         self.misuse = Misuse()
         self._is_exiting = False
@@ -77,7 +78,7 @@ class SessionState:
     def start(self, queue_runner: Runner, coordinator: Coordinator | None) -> Pipeline | None:
         """Chooses the engine of a runner that is about to start. Returns its pipeline, if any."""
         runner = self.graph_state.info_for(queue_runner)
-        if _config.current().explain:
+        if _config.current().explain or self.is_stopped:
             self._explain_and_stop(coordinator is not None)
         with self._lock:
             if runner not in self._networks:
@@ -92,18 +93,19 @@ class SessionState:
         return bool(coordinator and coordinator.should_stop())
 
     def _explain_and_stop(self, has_coordinator: bool) -> NoReturn:
-        """Reports every pipeline of the graph, and ends the script and the threads that feed it."""
-        session = self.session()
+        """Reports every pipeline of the graph, and ends the script's threads that use it."""
+        session, self.is_stopped = self.session(), True
         with self._lock:
             for runner in self.graph_state.runners:
                 if runner not in self._networks:
                     self._decide(runner, has_coordinator)
-        for op in session.graph.get_operations():
-            if ops.kind(op) in ops.ALL_QUEUES and self._is_python_fed(op):
-                report_python_fed(op)
-                with hidden_ops(op.graph).building(), tf.device(op.device):
-                    close = ops.build_on(op, "QueueClose", cancel_pending_enqueues=True)
-                sessions.raw_callable(session, targets=[close])()
+        queues = [op for op in session.graph.get_operations() if ops.kind(op) in ops.ALL_QUEUES]
+        for op in filter(self._is_python_fed, queues):
+            report_python_fed(op)
+        self.close()
+        stop.close_real_queues(session, [op for op in queues if op not in self.pipelines])
+        for listener in stop.listeners:
+            listener(session, self.all_pipelines(), has_coordinator)
         raise StopScript
 
     def _decide(self, runner: RunnerInfo, has_coordinator: bool) -> None:
@@ -220,8 +222,13 @@ class SessionState:
         is_ours = has_runner and not (op.get_attr("shared_name") or self.is_closed)
         if not is_ours or _config.current().engine != "data" or session_obstacle(self.session()):
             self.use_real(op)
-        deadline.on_stall = lambda: stalls.say_not_started(op)
+        deadline.on_stall = lambda: self._note_not_started(op)
         queue.wait_for_start(deadline)
+
+    def _note_not_started(self, op: tf.Operation) -> None:
+        stalls.say_not_started(op)
+        if _config.current().explain and threading.current_thread() is threading.main_thread():
+            raise StopScript
 
     def close(self, is_exiting: bool = False) -> None:
         """Closes all queues, and ends the datasets and the threads that fill them."""
