@@ -1,9 +1,11 @@
 """`assert_same_pipeline` passes faithful rewrites, and names the usual mistakes."""
 
+import collections
 import functools
 import itertools
 import random
 import re
+import types
 
 import numpy as np
 import pytest
@@ -297,3 +299,30 @@ def test_to_dataset_mixes_as_a_full_queue_does():
         return v1.train.shuffle_batch([row], 20, capacity=300, min_after_dequeue=10)
 
     assert assert_same_pipeline(old) == "multiset"
+
+
+def with_counts():
+    rows = v1.train.batch([v1.train.range_input_producer(6, 1, shuffle=False).dequeue()], 2)
+    return collections.namedtuple("Examples", "rows count steps")(rows, 6, 3)
+
+
+def pairs():
+    return tf.data.Dataset.range(6, output_type=tf.int32).batch(2, drop_remainder=True)
+
+
+@pytest.mark.parametrize(
+    ("new", "status"),
+    [
+        (None, "same"),
+        (lambda: (pairs(), 6, 3), "same"),
+        (lambda: (pairs().map(lambda rows: {"rows": rows}), 6, 2), "different"),
+        (lambda: pairs().map(lambda rows: (rows, 3, 6)), "different"),
+        (lambda: types.SimpleNamespace(dataset=pairs()), "unknown"),
+    ],
+)
+def test_plain_values_are_compared_apart_from_the_rows(new, status):
+    old = functools.partial(with_counts)  # The names in its runs follow the new side's.
+    *others, plain = compare.compare(old, new, (), {}, None, 1e-5).findings
+    assert (plain.aspect, plain.status) == ("plain values", status)
+    assert [finding.status for finding in others] == ["same"] * 4
+    assert others[2].detail == "6 rows are equal, in order"

@@ -85,7 +85,10 @@ def test_a_terminal_shows_progress_on_stderr(capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("check job/old.py", "expected FILE.py:FUNCTION"),
+        ("check job/old.py:", "expected FILE.py:FUNCTION"),
+        ("check job/old.py -a 1", "a whole script takes its arguments after --"),
+        ("check job/old.py:inputs --strict", "--strict applies to a whole script"),
+        ("check gone.py", "cannot open 'gone.py'"),
         ("check gone.py:inputs", "no such file: gone.py"),
         ("check job/old.py:gone", "has no function 'gone'"),
         ("check job/old.py:inputs", "missing a required argument: 'size'"),

@@ -1,4 +1,4 @@
-"""`tf1compat run` and `tf1compat explain`: their options, output and exit codes."""
+"""`run`, `explain` and `check` on a whole script: their options, output and exit codes."""
 
 import json
 import re
@@ -90,3 +90,30 @@ def test_explain_stops_at_the_start_and_prints_only_its_result(command):
     assert stock["reason"]["id"] == "python-fed-queue"
     assert "built" in process.stderr
     assert "[0 1]" not in process.stderr
+
+
+def test_check_gives_json_and_exit_codes_for_a_script(command):
+    launching.write(
+        {
+            "job.py": """
+                import sys, tensorflow as tf
+                print "building"
+                tf.train.range_input_producer(int(sys.argv[1]), 1, shuffle=False).dequeue()
+                tf.FIFOQueue(1, tf.int32, name="fed").enqueue(1)
+                tf.train.MonitoredSession()
+            """,
+            "idle.py": "import tensorflow",
+        }
+    )
+    process = command("check", "job.py", "--python2", "--format", "json", "--", script="5")
+    strict = command("check", "--python2", "--strict", "job.py", "--", script="5")
+    idle = command("check", script="idle.py")
+    report = json.loads(process.stdout)
+    compared, fed = report["pipelines"]
+    assert (process.returncode, report["version"], report["status"]) == (0, 1, "real-queue")
+    assert (compared["status"], compared["comparison"]["method"]) == ("same", "exact")
+    assert (fed["comparison"], fed["reason"]["id"]) == (None, "python-fed-queue")
+    assert strict.returncode == 1
+    assert "keeps a real queue, so nothing was compared" in strict.stdout
+    assert (idle.returncode, idle.stdout) == (2, "")
+    assert "started no queue runners" in idle.stderr

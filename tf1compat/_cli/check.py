@@ -1,4 +1,4 @@
-"""`tf1compat check`: an input function on real queues, beside its compiled or rewritten form."""
+"""`tf1compat check`: a script or an input function on real queues, beside the same on tf.data."""
 
 from __future__ import annotations
 
@@ -7,25 +7,35 @@ import ast
 import contextlib
 import inspect
 import json
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from tf1compat._cli import check_script, launcher
 from tf1compat._diagnostics import versions
 from tf1compat._diagnostics.errors import UnsupportedPipelineError, UsageError
 from tf1compat._migrate.check.findings import CannotCheck, Verdict
 from tf1compat._migrate.loader import Function
 
 HELP = {
-    "help": "compare a TF1 input function with its compiled or rewritten form",
+    "help": "compare a script's pipelines, or one input function, on queues and on tf.data",
+    "usage": (
+        "%(prog)s [options] SCRIPT [-- ARGS]\n"
+        "       %(prog)s [options] OLD.py:FUNCTION [NEW.py:FUNCTION] [-- ARGS]"
+    ),
     "epilog": "Exit code: 0 if no difference is found, 1 if one is, 2 if the check cannot run.",
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the options of the subcommand."""
-    parser.add_argument("old", metavar="OLD.py:FUNCTION", help="builds a queue pipeline")
+    parser.add_argument(
+        "old",
+        metavar="SCRIPT | OLD.py:FUNCTION",
+        help="a script, which runs up to the start of its runners, or what builds a queue pipeline",
+    )
     parser.add_argument(
         "new",
         metavar="NEW.py:FUNCTION",
@@ -34,10 +44,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_call_options(parser)
     parser.add_argument("--format", choices=("text", "json"), default="text")
+    launcher.add_python2_option(parser)
+    check_script.add_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     """Prints the verdict and returns the exit code."""
+    # TensorFlow logs a warning for each runner that is stopped, and a check stops hundreds.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    if not Function.is_named(arguments.old):
+        return check_script.main(arguments, _tolerance(arguments))
+    check_script.refuse_options(arguments)
     old = Function.parse(arguments.old, arguments.script_args)
     new = None if arguments.new is None else Function.parse(arguments.new, old.argv)
     verdict = compare(old, new, arguments)
@@ -94,8 +111,12 @@ def compare(old: Function, new: Function | None, arguments: argparse.Namespace) 
 
         functions = load(old, is_tf1=True), load(new, is_tf1=False) if new else None
         watch = stack.enter_context(progress_bar())
-        limits = arguments.max_rows, 1e-5 if arguments.tolerance is None else arguments.tolerance
+        limits = arguments.max_rows, _tolerance(arguments)
         return compare.compare(*functions, args, kwargs, *limits, watch)
+
+
+def _tolerance(arguments: argparse.Namespace) -> float:
+    return 1e-5 if arguments.tolerance is None else arguments.tolerance
 
 
 @contextlib.contextmanager

@@ -7,14 +7,15 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterator
-from typing import TextIO
+import threading
+from collections.abc import Callable, Iterator, Sequence
 
 from tf1compat._cli import launcher, run
 from tf1compat._cli.json_report import as_json
 from tf1compat._diagnostics import report, versions
 from tf1compat._diagnostics.errors import StopScript
 from tf1compat._install import install_on_import
+from tf1compat._migrate.loader import Script
 
 HELP = {
     "help": "show a script's pipelines and shims",
@@ -35,14 +36,10 @@ def main(arguments: argparse.Namespace) -> int:
 
     script, args = launcher.read_arguments(arguments)
     run.apply_settings(arguments, explain=True)
-    versions.require()
-    install_on_import(script.libraries_first)
-    code = 0
-    with _stdout_to_stderr() as out, contextlib.suppress(StopScript):
-        code = launcher.launch(script, args)
+    code = run_until_start(script, args)
     if code and not report.pipelines():
         return code
-    contents = as_json()
+    contents, out = as_json(), sys.stdout
     if arguments.format == "json":
         print(json.dumps(contents, indent=2), file=out)
     elif arguments.format == "mermaid":
@@ -52,16 +49,50 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def run_until_start(
+    script: Script, args: Sequence[str], on_install: Callable[[], None] = lambda: None
+) -> int:
+    """Runs a script under the `explain` setting, which stops it at the start of its input.
+
+    Args:
+        script: The program.
+        args: Its arguments.
+        on_install: Called when the layer is installed, which is when TensorFlow is first imported.
+
+    Returns:
+        The script's exit code, or 0 if it was stopped.
+    """
+
+    @contextlib.contextmanager
+    def installing() -> Iterator[None]:
+        with script.libraries_first():
+            yield
+            on_install()
+
+    def show_unless_stopped(failure: threading.ExceptHookArgs) -> None:
+        if not issubclass(failure.exc_type, StopScript):
+            show(failure)
+
+    versions.require()
+    install_on_import(installing)
+    if "tensorflow" in sys.modules:
+        on_install()
+    show, threading.excepthook = threading.excepthook, show_unless_stopped
+    with _stdout_to_stderr(), contextlib.suppress(StopScript):
+        return launcher.launch(script, args)
+    return 0
+
+
 @contextlib.contextmanager
-def _stdout_to_stderr() -> Iterator[TextIO]:
-    """Keeps what the script and its child processes print out of the explanation."""
+def _stdout_to_stderr() -> Iterator[None]:
+    """Keeps what the script and its child processes print out of the command's result."""
     out = sys.stdout
     out.flush()
     saved = os.dup(1)
     os.dup2(2, 1)
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            yield out
+            yield
     finally:
         out.flush()
         os.dup2(saved, 1)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.progress import Progress
 
-from tf1compat._migrate.check.pipelines import Watcher
+from tf1compat._migrate.check.fetching import Watcher
 from tf1compat._migrate.check.samples import Element
 
 

@@ -18,6 +18,7 @@ from tf1compat._diagnostics.reasons import Reason, location_of
 from tf1compat._graph.ops import as_op
 from tf1compat._runtime import engine, shutdown
 from tf1compat._runtime.graph_state import GraphState
+from tf1compat._runtime.pipeline import Pipeline
 from tf1compat._runtime.run import RunHandler
 from tf1compat._runtime.session import SessionState
 from tf1compat._tf import patches, private, sessions
@@ -43,6 +44,12 @@ def install() -> None:
     patches.wrap("session_partial_run", _partial_run_setup)
     patches.wrap("session_callable_from_options", _make_callable_from_options)
     patches.wrap("session_close", _close)
+
+
+def pipelines_of(session: Session) -> list[Pipeline]:
+    """The compiled pipelines that have been started in a Session."""
+    handler = _existing_handler(session)
+    return handler.state.all_pipelines() if handler else []
 
 
 def _handler(session: Session, create: bool = False) -> RunHandler | None:

@@ -39,6 +39,8 @@ class Runner(Protocol):
     queue_closed_exception_types: tuple[type[Exception], ...]
     _runs_per_session: Mapping[Session, int]
 
+    def create_threads(self, sess: Session, coord: Any, daemon: bool, start: bool) -> Any: ...
+
 
 class Coordinator(Protocol):
     """A `tf.train.Coordinator`."""

@@ -5,12 +5,20 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
-from tf1compat._migrate.check import layout, rows
+from tf1compat._migrate.check import layout, plain_values, rows
+from tf1compat._migrate.check.determinism import PipelineInfo
 from tf1compat._migrate.check.distribution import compare_distributions
-from tf1compat._migrate.check.findings import CannotCheck, Finding, Method, Verdict
-from tf1compat._migrate.check.pipelines import NewPipeline, NewPipelineFailed, OldPipeline, Watcher
+from tf1compat._migrate.check.fetching import Watcher
+from tf1compat._migrate.check.findings import (
+    CannotCheck,
+    Finding,
+    Method,
+    NewPipelineFailed,
+    Verdict,
+)
+from tf1compat._migrate.check.pipelines import NewPipeline, OldPipeline
 from tf1compat._migrate.check.samples import Sample
 from tf1compat._migrate.check.shuffling import compare_shuffling
 from tf1compat._migrate.to_dataset import dataset_of
@@ -19,6 +27,42 @@ _ROWS_WITH_EPOCHS = 100_000
 _ROWS_IF_ENDLESS = 4_000
 _RESTARTS = 8
 _ROWS_PER_RESTART = 400
+
+
+class Side(Protocol):
+    """A pipeline that can be run from its start any number of times."""
+
+    @property
+    def layout(self) -> layout.Layout: ...
+    def sample(self, limit: int) -> Sample: ...
+
+
+class OldSide(Side, Protocol):
+    """One on stock queues."""
+
+    info: PipelineInfo
+
+    def sample(self, limit: int, shuffle: bool = True) -> Sample: ...
+
+
+@dataclasses.dataclass(frozen=True)
+class Limits:
+    """How many rows to read in each side's one long run, and in each of its short ones."""
+
+    long: int
+    short: int
+
+    @classmethod
+    def usual(cls, info: PipelineInfo, max_rows: int | None = None) -> Limits:
+        """Limits that leave the shuffle queues room to show their effect."""
+        rows = _ROWS_WITH_EPOCHS if info.has_epochs else _ROWS_IF_ENDLESS
+        long = max_rows or max(rows, 4 * info.capacity)
+        return cls(long, min(long, max(_ROWS_PER_RESTART, 2 * info.capacity)))
+
+    def within(self, most: Limits, capacity: int) -> Limits:
+        """These limits, lowered towards `most` as far as shuffle queues of this capacity allow."""
+        long, short = max(most.long, 4 * capacity), max(most.short, 2 * capacity)
+        return Limits(min(self.long, long), min(self.short, short))
 
 
 def compare(
@@ -49,31 +93,41 @@ def compare(
         return dataset_of(old, args, kwargs) if new is None else new(*args, **kwargs)
 
     queues = OldPipeline(old, args, kwargs, watch)
-    dataset = NewPipeline(build, queues.info, watch)
-    return _Comparison(queues, dataset, max_rows, tolerance).verdict()
+    dataset = NewPipeline(build, queues, watch)
+    queues.follow(dataset.layout)
+    limits = Limits.usual(queues.info, max_rows)
+    verdict = compare_sides(queues, dataset, limits, tolerance, dataset.is_endless)
+    if queues.plain and (dataset.plain or not queues.plain_names):
+        return verdict.adding(plain_values.compare_values(queues.plain, dataset.plain, tolerance))
+    return verdict
+
+
+def compare_sides(
+    old: OldSide, new: Side, limits: Limits, tolerance: float, is_endless: bool | None = None
+) -> Verdict:
+    """Compares two pipelines, given what is known of whether the new one repeats for ever."""
+    return _Comparison(old, new, limits, tolerance, is_endless).verdict()
 
 
 class _Comparison:
     """Makes one long run of each side, and several short ones if anything is random."""
 
     def __init__(
-        self, old: OldPipeline, new: NewPipeline, max_rows: int | None, tolerance: float
+        self, old: OldSide, new: Side, limits: Limits, tolerance: float, is_endless: bool | None
     ) -> None:
-        self._old, self._new, self._tolerance = old, new, tolerance
-        self._info = info = old.info
-        usual = _ROWS_WITH_EPOCHS if info.has_epochs else _ROWS_IF_ENDLESS
-        self._long = max_rows or max(usual, 4 * info.capacity)
-        self._short = min(self._long, max(_ROWS_PER_RESTART, 2 * info.capacity))
+        self._old, self._new, self._tolerance, self._is_endless = old, new, tolerance, is_endless
+        self._info, self._long, self._short = old.info, limits.long, limits.short
         self._saw_too_little = False
 
     def verdict(self) -> Verdict:
-        findings = [layout.compare_structure(self._old.layout, self._new.layout)]
-        if findings[0].status == "same":
-            findings.append(layout.compare_shapes(self._old.layout, self._new.layout))
-            try:
+        findings = []
+        try:
+            findings.append(layout.compare_structure(self._old.layout, self._new.layout))
+            if findings[0].status == "same":
+                findings.append(layout.compare_shapes(self._old.layout, self._new.layout))
                 findings += self._compare_data()
-            except NewPipelineFailed as error:
-                findings.append(Finding("rows", "different", f"new raised {error}"))
+        except NewPipelineFailed as error:
+            findings.append(Finding("rows", "different", f"new raised {error}"))
         return Verdict(*self._method(), tuple(findings))
 
     def _method(self) -> tuple[Method, str]:
@@ -165,11 +219,11 @@ class _Comparison:
                 return Finding(aspect, "same", f"each {_extent(old)}")
             return Finding(aspect, "different", f"old {_extent(old)}; new {_extent(new)}")
 
-        if self._new.is_endless and self._info.has_epochs:
+        if self._is_endless and self._info.has_epochs:
             return Finding(aspect, "different", "old has an epoch limit; new repeats for ever")
-        if self._info.endless and self._new.is_endless is False:
+        if self._info.endless and self._is_endless is False:
             return Finding(aspect, "different", "old repeats for ever; new does not repeat")
-        if self._info.endless and self._new.is_endless:
+        if self._info.endless and self._is_endless:
             return Finding(aspect, "same", "both repeat for ever")
         return Finding(aspect, "unknown", f"neither ended within {self._long} rows")
 
@@ -182,7 +236,7 @@ class _Comparison:
         """The short runs of both sides, old ones first."""
         return self._old_restarts + [self._restart(self._new) for _ in range(_RESTARTS)]
 
-    def _restart(self, side: OldPipeline | NewPipeline) -> Sample:
+    def _restart(self, side: Side) -> Sample:
         sample = side.sample(self._short)
         if len(sample) == 0:
             cause = "no rows when it was called again; it must start afresh with each call"

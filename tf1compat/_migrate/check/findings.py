@@ -33,6 +33,10 @@ class Verdict:
         """Whether no aspect differs. An unknown one counts as the same."""
         return all(finding.status != "different" for finding in self.findings)
 
+    def adding(self, *findings: Finding) -> Verdict:
+        """This verdict with more findings at its end."""
+        return dataclasses.replace(self, findings=(*self.findings, *findings))
+
     def to_json(self) -> dict[str, Any]:
         """The verdict, in the format that docs/check.md describes."""
         return {"version": _JSON_VERSION, "same": self.is_same, **dataclasses.asdict(self)}
@@ -45,3 +49,7 @@ class Verdict:
 
 class CannotCheck(RuntimeError):
     """The old pipeline does not run, so there is nothing to compare with."""
+
+
+class NewPipelineFailed(Exception):
+    """Reading the new pipeline raised an error, which counts as a difference."""

@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 
 from tf1compat._migrate.check.findings import Finding
+from tf1compat._migrate.check.samples import Element, Sparse
 
 Layout = dict[str, tf.TypeSpec]
 
@@ -22,6 +23,27 @@ def components(element: Any, path: str = "element") -> Iterator[tuple[str, Any]]
             yield from components(item, f"{path}[{index}]")
     elif element is not None and type(element).__name__ != "NoneTensorSpec":
         yield path, element
+
+
+def of_tensors(tensors: Mapping[str, Any]) -> Layout:
+    """The dtypes and static shapes of some components."""
+
+    def spec(tensor: Any) -> tf.TypeSpec:
+        kind = tf.SparseTensorSpec if isinstance(tensor, tf.SparseTensor) else tf.TensorSpec
+        return kind(tensor.shape, tensor.dtype.base_dtype)
+
+    return {name: spec(tensor) for name, tensor in tensors.items()}
+
+
+def of_values(element: Element) -> Layout:
+    """The dtypes and shapes of one fetched element."""
+
+    def spec(value: Any) -> tf.TypeSpec:
+        if isinstance(value, Sparse):
+            return tf.SparseTensorSpec(value.shape, value.values.dtype)
+        return tf.TensorSpec(value.shape, value.dtype)
+
+    return {name: spec(value) for name, value in element.items()}
 
 
 def compare_structure(old: Layout, new: Layout) -> Finding:

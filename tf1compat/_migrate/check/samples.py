@@ -148,6 +148,12 @@ def take_sample(elements: Iterable[Element], limit: int, info: PipelineInfo) -> 
     return Sample(columns, sizes, first_rows, ended)
 
 
+def count_rows(element: Element, info: PipelineInfo) -> int:
+    """How many rows one element holds."""
+    size = _batch_size(element) if info.batched else None
+    return 1 if size is None else size
+
+
 def _batch_size(element: Element) -> int | None:
     """The length of the first axis, if all components agree on it."""
     lengths = {value.shape[0] if value.shape else None for value in element.values()}

@@ -1,0 +1,106 @@
+"""Takes a pipeline's elements from a Session."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v2 as tf
+
+from tf1compat import _config
+from tf1compat._graph import ops
+from tf1compat._migrate.check.determinism import PipelineGraph, PipelineInfo
+from tf1compat._migrate.check.findings import CannotCheck
+from tf1compat._migrate.check.samples import Element, Sample, Sparse, take_sample
+from tf1compat._tf.overrides import set_integer
+
+v1 = tf.compat.v1
+
+# Wraps the elements of a run, given the run's name and how many rows it reads at most.
+Watcher = Callable[[Iterator[Element], str, int], Iterator[Element]]
+
+_SECONDS_PER_BATCH = 600
+
+
+def stock_engine() -> contextlib.AbstractContextManager[None]:
+    """A block in which runners are TensorFlow's own, whether or not the layer is installed."""
+    return _config.override(engine="queues", strict=False, service=None, cache=0)
+
+
+def keep_full(graph: PipelineGraph, limit: int) -> None:
+    """Has each shuffle queue wait until it is full, as it is behind a slow model."""
+    for queue in graph.shuffle_queues:
+        capacity, minimum = map(queue.get_attr, ("capacity", "min_after_dequeue"))
+        set_integer(queue, "min_after_dequeue", max(minimum, min(capacity - 1, limit)))
+
+
+def keep_order(graph: PipelineGraph) -> None:
+    """Shrinks each shuffle queue to one row, so that it passes rows on as they arrive."""
+    for queue in graph.shuffle_queues:
+        set_integer(queue, "capacity", 1)
+        set_integer(queue, "min_after_dequeue", 0)
+
+
+def sample_queues(
+    session: tf.compat.v1.Session,
+    graph: PipelineGraph,
+    elements: Iterator[Element],
+    limit: int,
+    info: PipelineInfo,
+) -> Sample:
+    """Starts the default graph's runners, and reads elements that `fetch` takes from them."""
+    sizes = [ops.build_on(queue, "QueueSize") for queue in graph.queues]
+    with running(session):
+        sample = take_sample(elements, limit, info)
+        left = zip(graph.queues, session.run(sizes), strict=True) if sample.ended else ()
+    dropped = sum(int(size) * graph.rows_per_item(queue) for queue, size in left)
+    return dataclasses.replace(sample, dropped=dropped)
+
+
+@contextlib.contextmanager
+def running(session: tf.compat.v1.Session) -> Iterator[None]:
+    """Runs the default graph's runners during a block. Their errors become `CannotCheck`."""
+    coordinator = tf.train.Coordinator()
+    threads = v1.train.start_queue_runners(session, coordinator)
+    try:
+        try:
+            yield
+        finally:
+            coordinator.request_stop()
+            coordinator.join(threads, stop_grace_period_secs=5, ignore_live_threads=True)
+    except tf.errors.OpError as error:
+        raise CannotCheck(f"the old pipeline raised {first_line(error)}") from error
+
+
+def fetch(
+    session: tf.compat.v1.Session, tensors: Mapping[str, Any], feeds: Mapping | None = None
+) -> Iterator[Element]:
+    """The values of the tensors, until the input ends."""
+    options = v1.RunOptions(timeout_in_ms=1000 * _SECONDS_PER_BATCH)
+    with contextlib.suppress(tf.errors.OutOfRangeError):
+        while True:
+            yield values_of(session.run(tensors, feeds, options=options))
+
+
+def values_of(element: Mapping[str, Any]) -> Element:
+    """Fetched values or eager tensors, as arrays."""
+
+    def convert(value: Any) -> Any:
+        if hasattr(value, "dense_shape"):
+            shape = tuple(np.asarray(value.dense_shape).tolist())
+            return Sparse(np.asarray(value.indices), np.asarray(value.values), shape)
+        value = value.numpy() if hasattr(value, "numpy") else value
+        return np.asarray(value, object if isinstance(value, bytes) else None)
+
+    return {name: convert(value) for name, value in element.items()}
+
+
+def first_line(error: tf.errors.OpError) -> str:
+    """The error's cause, without the trace of the graph that TensorFlow puts around it."""
+    lines = [line.strip() for line in error.message.splitlines()]
+    markers = [index for index, line in enumerate(lines) if line.startswith("[[")]
+    cause = lines[markers[0] - 1] if markers and markers[0] else " ".join(lines)
+    return f"{type(error).__name__}: {cause.rpartition('}} ')[2]}"
