@@ -6,6 +6,7 @@ others, under the layer.
 
 import os
 import signal
+import sys
 
 import pytest
 
@@ -49,3 +50,21 @@ def _fresh_graph(request):
     report.clear()
     with tf.Graph().as_default():
         yield
+
+
+@pytest.fixture
+def own_imports(tmp_path):
+    """Forgets the modules that a test has imported from its folder, and their flags."""
+    from absl import flags
+
+    before = {name: flags.FLAGS[name] for name in flags.FLAGS}
+    homes = {name: flags.FLAGS.find_module_defining_flag(name) for name in before}
+    yield
+    for name, module in list(sys.modules.items()):
+        if type(module) is type(sys) and str(tmp_path) in str(vars(module).get("__file__")):
+            del sys.modules[name]
+    for name in [name for name in flags.FLAGS if flags.FLAGS[name] is not before.get(name)]:
+        delattr(flags.FLAGS, name)
+        if name in before:
+            flags.FLAGS[name] = before[name]
+            flags.FLAGS.register_flag_by_module(homes[name], before[name])

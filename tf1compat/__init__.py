@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
@@ -22,6 +23,7 @@ if not os.path.isdir(os.path.join(__path__[0], "shims")):
 
 __all__ = [
     "UnsupportedPipelineError",
+    "import_module",
     "install",
     "load_ipython_extension",
     "load_weights",
@@ -31,6 +33,34 @@ __all__ = [
 ]
 
 
+def import_module(
+    name: str | os.PathLike[str], args: Sequence[str] = (), *, python2: bool = False
+) -> ModuleType:
+    """Imports an unchanged TF1 module into a program that keeps TF2, eager mode and Keras 3.
+
+    In the module, and in your other modules that it imports, `tensorflow` means TF1 for good. Its
+    flags can be read and set at once. A script without a `__main__` guard does not start training.
+
+    Args:
+        name: A module's full name, or the path of a .py file, which then finds its siblings.
+        args: The module's own command line, for `tf.app.flags`, absl, argparse or `sys.argv`.
+        python2: Whether to translate your modules from Python 2 as they are imported.
+
+    Returns:
+        The module, whose functions and classes `to_dataset` and `to_layer` take.
+
+    Raises:
+        ImportError: The module is not found, or refuses `args`. Errors in its own code pass
+            through. After any failure, the import can be tried again.
+    """
+    if isinstance(args, str) or not all(isinstance(word, str | os.PathLike) for word in args):
+        raise TypeError(f"args must be a list of strings, such as ['--size', '8'], not {args!r}")
+
+    from tf1compat._migrate.modules import import_as_tf1
+
+    return import_as_tf1(name, list(map(os.fspath, args)), python2)
+
+
 def to_dataset(input_fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tf.data.Dataset:
     """Turns an unchanged TF1 input function into an ordinary eager dataset.
 
@@ -38,8 +68,13 @@ def to_dataset(input_fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tf
     structure and static shapes, except that lists become tuples. The dataset ends where TF1 raised
     OutOfRangeError. Tables are initialised, and variables keep their initial values.
 
-    While `input_fn` runs, `tf` means TF1 in its module and in the user's other modules. Nothing
-    stays changed afterwards.
+    `input_fn` may also be a method, or a class that leaves its batch in attributes, which gives a
+    dict of those. While it runs, `tf` means TF1 in its module and in the user's other modules.
+    Nothing stays changed afterwards.
+
+    Returns:
+        The dataset. Its attribute `tf1_result` is what `input_fn` returned, for the Python values
+        in that, such as a number of examples.
 
     `cache="2G"` keeps that much decoded input in memory for later epochs, and assumes that files
     do not change. If `input_fn` itself accepts a keyword `cache`, it gets that argument instead.

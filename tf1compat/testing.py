@@ -24,7 +24,7 @@ def assert_same_pipeline(
     function is called several times, and must build its pipeline afresh each time.
 
     Args:
-        old: Builds a queue pipeline, and returns its tensors or its last queue.
+        old: Builds a queue pipeline: a function, method or class, as for `tf1compat.to_dataset`.
         new: Returns a `tf.data.Dataset`. By default, `old` is compiled by `tf1compat.to_dataset`.
         args: Positional arguments for both functions.
         kwargs: Keyword arguments for both functions.

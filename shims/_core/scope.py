@@ -1,4 +1,4 @@
-"""Gives old code the TF1 API for one `with` block, in a process that stays on TF2."""
+"""Gives old code the TF1 API in a process that stays on TF2: for one block, or for good."""
 
 from __future__ import annotations
 
@@ -17,6 +17,14 @@ from . import attributes, callers, importer, manifest, registry
 from .kinds import Wrap
 from .proxy import Proxy
 
+_KEPT = "__tf1compat_tf1__"
+_V1 = "tensorflow.compat.v1"
+# With these, code asks for TF1's behaviour. It has that in its graphs, and the process keeps TF2's.
+_SWITCHES = frozenset({
+    "disable_control_flow_v2", "disable_eager_execution", "disable_resource_variables",
+    "disable_tensor_equality", "disable_v2_behavior", "disable_v2_tensorshape",
+})  # fmt: skip
+
 
 @contextlib.contextmanager
 def tf1_scope(function: Callable[..., Any] | None = None) -> Iterator[None]:
@@ -33,29 +41,107 @@ def tf1_scope(function: Callable[..., Any] | None = None) -> Iterator[None]:
         return
     tf1, stock_import = _with_shims("tensorflow", tf2.compat.v1), builtins.__import__
 
-    def import_(name: str, namespace: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if not _is_old_code((namespace or {}).get("__name__")):
-            return stock_import(name, namespace, *args, **kwargs)
-        try:
-            module = stock_import(name, namespace, *args, **kwargs)
-        except ImportError:
-            if not (any(registry.enclosing(name)) or manifest.is_module(name)):
-                raise
-            importer.start()
-            module = stock_import(name, namespace, *args, **kwargs)
-        wanted = args[1] if len(args) > 1 else kwargs.get("fromlist")
-        if module is not tf2 and any(registry.get(f"{name}.{part}") for part in wanted or ()):
-            importer.start()
-        return tf1 if module is tf2 else module
+    def import_(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        namespace = globals or {}
+        if is_kept_on_tf1(namespace) or not is_old_code(namespace.get("__name__")):
+            return stock_import(name, globals, locals, fromlist, level)
+        return import_as_tf1(stock_import, name, globals, locals, fromlist, level, tf1)
 
     _rebind(tf2, tf1, function)
-    builtins.__import__ = import_  # type: ignore[assignment]
+    builtins.__import__ = import_
     try:
         with _legacy_layers(tf2.compat.v1):
             yield
     finally:
         builtins.__import__ = stock_import
         _rebind(tf1, tf2, function)
+
+
+def keep_on_tf1(namespace: dict[str, Any]) -> None:
+    """Makes `tensorflow` mean TF1 in a module from now on, and turns the other shims on.
+
+    The module's later imports must go through `import_as_tf1`.
+    """
+    namespace[_KEPT] = True
+    tf2: ModuleType = importlib.import_module("tensorflow")
+    if not isinstance(tf2, Proxy):
+        _start_shims()
+        namespace.update({name: _lasting_tf1() for name in namespace if namespace[name] is tf2})
+
+
+def is_kept_on_tf1(namespace: dict[str, Any]) -> bool:
+    """Whether `keep_on_tf1` was called for a module."""
+    return _KEPT in namespace
+
+
+def is_tf1(namespace: dict[str, Any]) -> bool:
+    """Whether a module is on TF1 for good, by itself or with the whole process."""
+    return is_kept_on_tf1(namespace) or isinstance(sys.modules.get("tensorflow"), Proxy)
+
+
+def is_old_code(module_name: str | None) -> bool:
+    """Whether a module of this name may have been written for TF1."""
+    return (module_name or "").partition(".")[0] not in callers.NOT_OLD_CODE
+
+
+def import_as_tf1(
+    stock_import: Callable[..., Any],
+    name: str,
+    globals: Any,
+    locals: Any,
+    fromlist: Any,
+    level: int,
+    tf1: ModuleType | None = None,
+) -> Any:
+    """Calls `stock_import`, and gives TF1's module in place of TF2's.
+
+    `tf1` stands for `tensorflow` itself. By default, it is one that no scope takes back.
+    """
+    tf2: ModuleType = sys.modules["tensorflow"]
+    if level or isinstance(tf2, Proxy):
+        return stock_import(name, globals, locals, fromlist, level)
+    if found := _public_module(name):
+        return found if fromlist and name != "tensorflow" else tf1 or _lasting_tf1()
+    try:
+        module = stock_import(name, globals, locals, fromlist, level)
+    except ImportError:
+        if not (any(registry.enclosing(name)) or manifest.is_module(name)):
+            raise
+        importer.start()
+        module = stock_import(name, globals, locals, fromlist, level)
+    if module is tf2:
+        return tf1 or _lasting_tf1()
+    if any(registry.get(f"{name}.{part}") for part in fromlist or ()):
+        importer.start()
+    return module
+
+
+def _public_module(name: str) -> ModuleType | None:
+    """The module of TF1's API with this name, if attributes lead to it."""
+    is_api = api_modules.is_public(name) or f"{name}.".startswith(f"{_V1}.")
+    if not (is_api or name == "tensorflow.compat"):
+        return None
+    found: Any = _lasting_tf1()
+    for part in name.split(".")[1:]:
+        found = getattr(found, part, None)
+    return found if isinstance(found, ModuleType) else None
+
+
+@functools.cache
+def _lasting_tf1() -> ModuleType:
+    return _with_shims("tensorflow", importlib.import_module(_V1))
+
+
+@functools.cache
+def _start_shims() -> None:
+    """Those of other libraries, and of `tf.flags`, which TF2 does not have."""
+    importer.start()
+    attributes.extend("tensorflow.flags", importlib.import_module(_V1).flags)
+    for patch in registry.patches("tensorflow"):
+        if patch.name.startswith("tensorflow.flags."):
+            patch.apply()
 
 
 @contextlib.contextmanager
@@ -75,12 +161,8 @@ def _legacy_layers(v1: ModuleType) -> Iterator[None]:
         yield
 
 
-def _is_old_code(module_name: str | None) -> bool:
-    return (module_name or "").partition(".")[0] not in callers.NOT_OLD_CODE
-
-
 def _rebind(old: ModuleType, new: ModuleType, function: Any) -> None:
-    modules = [m for name, m in list(sys.modules.items()) if _is_old_code(name)]
+    modules = [m for name, m in list(sys.modules.items()) if is_old_code(name)]
     namespaces = [vars(module) for module in modules if type(module) is ModuleType]
     while isinstance(function, functools.partial) or hasattr(function, "__func__"):
         function = getattr(function, "__func__", None) or function.func
@@ -100,6 +182,14 @@ def _with_shims(owner: str, stock: ModuleType) -> ModuleType:
 
     def get(name: str) -> Any:
         full_name = f"{owner}.{name}"
+        if name == "__all__":
+            return [name for name in dir(stock) if not name.startswith("_")]
+        if full_name == _V1:
+            return _lasting_tf1()
+        if full_name == "tensorflow.compat.v2":
+            return importlib.import_module(full_name)
+        if owner == "tensorflow" and name in _SWITCHES:
+            return lambda: None
         shim, value = registry.get(full_name), getattr(stock, name, None)
         if isinstance(shim, Wrap):
             return shim.wrap(value)
@@ -108,10 +198,10 @@ def _with_shims(owner: str, stock: ModuleType) -> ModuleType:
                 raise AttributeError(attributes.advice(full_name))
             importer.start()
             return attributes.use(full_name)
-        if isinstance(value, ModuleType) and registry.children(full_name):
+        if isinstance(value, ModuleType) and (name == "compat" or registry.children(full_name)):
             return _with_shims(full_name, value)
         return getattr(stock, name)
 
     view = ModuleType(owner)
-    vars(view)["__getattr__"] = get
+    vars(view).update(__getattr__=get, __dir__=lambda: dir(stock))
     return view

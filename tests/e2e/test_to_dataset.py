@@ -177,8 +177,6 @@ def test_different_branches_split_the_files_and_refuse_a_checkpoint():
 
 
 def test_a_module_that_needs_shims_works_without_the_layer():
-    from tf1compat._migrate.tf1_graph import tf1_imports
-
     path = write_records("data.rec", [example(label=[i]) for i in range(4)])
     Path("old_input.py").write_text(
         "import tensorflow as tf\n"
@@ -191,11 +189,7 @@ def test_a_module_that_needs_shims_works_without_the_layer():
         "        label = tf.parse_single_example(tf.reshape(record, []), SPEC)['label']\n"
         "    return tf.train.batch([tf.mul(label, label)], 2)\n"
     )
-    with pytest.MonkeyPatch.context() as patch, tf1_imports():
-        patch.syspath_prepend(".")
-        import old_input
-
-    assert old_input.tf is tf
+    old_input = tf1compat.import_module("old_input.py")
     assert sorted(numbers(tf1compat.to_dataset(old_input.labels, path))) == [0, 1, 4, 9]
 
 
@@ -206,7 +200,7 @@ def test_a_python_fed_queue_is_refused_with_its_line_and_the_remedy():
         return tf.train.batch([queue.dequeue()], 2)
 
     line = input_fn.__code__.co_firstlineno + 2
-    expected = rf"test_to_dataset.py:{line}: .*'frame'.*from_generator.*\[python-fed-queue\]"
+    expected = rf"(?s)test_to_dataset.py:{line}: .*'frame'.*from_generator.*\[python-fed-queue\]"
     with pytest.raises(tf1compat.UnsupportedPipelineError, match=expected):
         tf1compat.to_dataset(input_fn)
 

@@ -9,7 +9,7 @@ import os
 import runpy
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -104,15 +104,25 @@ class Unsupported(Exception):
 
 def _is_built_by_contrib(op: tf.Operation) -> bool:
     """Whether a contrib shim lies between the user's innermost line and the op."""
-    files, library = [frame.filename for frame in op.traceback or ()], _library_paths()
+    files, library = [frame.filename for frame in _frames(op)], _library_paths()
     callees = itertools.takewhile(lambda file: file.startswith(library), reversed(files))
     contrib = _folders(["tf1compat.shims.tensorflow.contrib"])
     return any(file.startswith(contrib) for file in callees)
 
 
+def mark_as_copy(op: tf.Operation, original: tf.Operation) -> None:
+    """Makes messages about an op name the line that built the original."""
+    op._tf1compat_original = original
+
+
+def _frames(op: tf.Operation) -> list[Any]:
+    original = getattr(op, "_tf1compat_original", None)
+    return list(op.traceback or ()) if original is None else _frames(original)
+
+
 def location_of(op: tf.Operation) -> str:
     """The innermost line of the user's own code that led to building the op, as "file:line"."""
-    frames = reversed(list(op.traceback or ()))
+    frames = reversed(_frames(op))
     return users_line((frame.filename, frame.lineno) for frame in frames) or "<unknown>"
 
 

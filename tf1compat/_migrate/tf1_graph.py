@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._tf import seeds
+from tf1compat._migrate import held_tensors
+from tf1compat._tf import eager_constants, seeds
 from tf1compat.data._positions import is_format1
 from tf1compat.shims._core import deprecations
 from tf1compat.shims._core.scope import tf1_scope
 
 
 @contextlib.contextmanager
-def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> Iterator[tf.Graph]:
+def tf1_graph(
+    function: Callable[..., Any] | None, graph: tf.Graph | None = None
+) -> Iterator[tf.Graph]:
     """A default graph, new unless given, where `function` has TF1's names and behaviour."""
     v1 = tf.compat.v1
     with contextlib.ExitStack() as stack:
@@ -28,6 +31,7 @@ def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> It
         stack.enter_context(deprecations.silenced())
         stack.enter_context(tf1_scope(function))
         graph = stack.enter_context((graph or tf.Graph()).as_default())
+        stack.enter_context(eager_constants.as_constants(graph))
         if is_format1():  # Its positions are in the orders that today's op seeds give.
             seeds.leave_alone(graph)
         else:
@@ -37,7 +41,26 @@ def tf1_graph(function: Callable[..., Any], graph: tf.Graph | None = None) -> It
 
 
 @contextlib.contextmanager
-def tf1_imports() -> Iterator[None]:
-    """Lets a TF1 module be imported. Afterwards its `tf` is TF2, except under `tf1_graph`."""
-    with deprecations.silenced(), tf1_scope(), tf.Graph().as_default():
-        yield
+def tf1_call(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    is_last: bool = True,
+) -> Iterator[tuple[tf.Graph, Any]]:
+    """Calls a function in a new TF1 graph, with copies of the tensors that it holds already.
+
+    Args:
+        function: Builds ops.
+        args: Its positional arguments.
+        kwargs: Its keyword arguments.
+        is_last: False if later calls build on what this one leaves in attributes.
+
+    Yields:
+        The graph, which is the default one for the block, and the function's result.
+    """
+
+    def call() -> Any:
+        return function(*args, **kwargs)
+
+    with tf1_graph(function) as graph, held_tensors.copied_into(graph, call, is_last):
+        yield graph, call()

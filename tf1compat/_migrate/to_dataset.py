@@ -16,9 +16,10 @@ from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
+from tf1compat._migrate import python_fed
 from tf1compat._migrate.cache_argument import take_cache
 from tf1compat._migrate.results import as_structure
-from tf1compat._migrate.tf1_graph import tf1_graph
+from tf1compat._migrate.tf1_graph import tf1_call, tf1_graph
 from tf1compat._tf import datasets, private
 from tf1compat.data._positions import is_format1, marked, resumable
 
@@ -39,8 +40,7 @@ def dataset_of(
     cache, kwargs = take_cache(input_fn, kwargs)
 
     def call() -> tuple[tf.Graph, Any, Any]:
-        with tf1_graph(input_fn) as graph:
-            result = input_fn(*args, **kwargs)
+        with tf1_call(input_fn, args, kwargs) as (graph, result):
             return graph, result, as_structure(result)
 
     first, was_format1 = call(), is_format1()
@@ -63,9 +63,10 @@ def dataset_of(
             dataset = resumable(build)
     except Unsupported as error:
         reason = error.reason
+        remedy = reason.id == "python-fed-queue" and python_fed.remedy(first[0])
         raise UnsupportedPipelineError(
             f"{reason.location}: this pipeline cannot become a dataset because {reason.cause}. "
-            f"{reason.remedy} [{reason.id}]"
+            f"{remedy or reason.remedy} [{reason.id}]"
         ) from None
     dataset.tf1_result = first[1]
     return dataset

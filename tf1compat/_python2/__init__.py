@@ -7,7 +7,8 @@ The entry point is `install`, which applies that to each module that the user's 
 on a value's type, and sees the standard library through `stdlib`.
 """
 
-from tf1compat._python2.diagnosis import suggest_flag
-from tf1compat._python2.importer import Python2Loader, install
+from tf1compat._python2.diagnosis import cause_of, suggest_flag
+from tf1compat._python2.importer import Python2Loader, install, translate
+from tf1compat._python2.stdlib import restore_names
 
-__all__ = ["Python2Loader", "install", "suggest_flag"]
+__all__ = ["Python2Loader", "cause_of", "install", "restore_names", "suggest_flag", "translate"]

@@ -39,10 +39,15 @@ _NOT_AN_INTEGER = (
 
 def suggest_flag(error: BaseException) -> str | None:
     """A line that recommends --python2, if that could have avoided the error."""
-    cause = _certain_cause(error) or _likely_cause(error)
+    cause = cause_of(error)
     if cause is None:
         return None
     return f"{cause}. Pass --python2, before the script's name, to translate it. [python2-source]"
+
+
+def cause_of(error: BaseException) -> str | None:
+    """What shows that the error comes from Python 2 code, if anything does."""
+    return _certain_cause(error) or _likely_cause(error)
 
 
 def _certain_cause(error: BaseException) -> str | None:

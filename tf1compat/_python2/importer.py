@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import atexit
 import builtins
 import importlib.util
@@ -54,7 +55,8 @@ def _excuse_streams_from_flushing() -> None:
             setattr(sys, name, SimpleNamespace(write=stream.write, flush=lambda: None))
 
 
-def _execute(source: bytes, path: str, global_names: dict, local_names: Any) -> None:
+def translate(source: bytes, path: str, global_names: dict) -> ast.Module | None:
+    """A file's Python 3 tree, or None if it is Python 3. Its globals get Python 2's builtins."""
     tree = syntax.parse(source, path)
     if tree:
         tree = semantics.rewrite(tree)
@@ -64,6 +66,11 @@ def _execute(source: bytes, path: str, global_names: dict, local_names: Any) -> 
             __import__=_import if absolute else _import_sibling_first,
             execfile=_execfile,
         )
+    return tree
+
+
+def _execute(source: bytes, path: str, global_names: dict, local_names: Any) -> None:
+    tree = translate(source, path, global_names)
     exec(compile(tree or source, path, "exec", dont_inherit=True), global_names, local_names)
 
 

@@ -23,6 +23,7 @@ _CALLED = {
     "device": "core.protobuf.device_properties_pb2:NamedDevice",
     "eager_context": "python.eager.context:context",
     "eager_mode": "python.eager.context:eager_mode",
+    "eager_tensor": "python.framework.ops:_EagerTensorBase",
     "fetch_handler": "python.client.session:_FetchHandler",
     "interleave": "python.data.ops.interleave_op:_ParallelInterleaveDataset",
     "kernels": "python.framework.kernels:get_registered_kernels_for_op",

@@ -14,7 +14,7 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 from absl import flags
-from tf1compat.shims._core import Patch, Wrap, record
+from tf1compat.shims._core import Patch, Wrap, record, scope
 
 from tf1compat._diagnostics.log import warn_once
 from tf1compat._tf import api_modules
@@ -85,6 +85,7 @@ class _CommandLine:
 _command_line = _CommandLine()
 
 
+@functools.cache
 def patch_flags() -> None:
     """Old attributes of `FLAGS`, reading before all flags exist, and setting an undefined one."""
     wrapper = api_modules.flag_values_class()
@@ -114,7 +115,8 @@ def patch_flags() -> None:
         return getattr(flags.FLAGS, name)
 
     def set_(self: Any, name: str, value: Any) -> None:
-        if name not in flags.FLAGS:
+        # To a TF2 program that sets an imported module's flag, a misspelt name stays an error.
+        if name not in flags.FLAGS and scope.is_tf1(sys._getframe(1).f_globals):
             record("tensorflow.flags.FLAGS")
             flags.DEFINE_string(name, None, "Set by the script.")
         _command_line.catch_up()

@@ -17,7 +17,7 @@ from tf1compat._migrate.check.findings import CannotCheck, NewPipelineFailed
 from tf1compat._migrate.check.layout import Layout, components
 from tf1compat._migrate.check.samples import Element, Sample, take_sample
 from tf1compat._migrate.results import as_structure, is_constant
-from tf1compat._migrate.tf1_graph import tf1_graph
+from tf1compat._migrate.tf1_graph import tf1_call
 from tf1compat._tf.overrides import eager_mode
 
 v1 = tf.compat.v1
@@ -82,8 +82,7 @@ class OldPipeline:
 
     @contextlib.contextmanager
     def _built(self) -> Iterator[Any]:
-        with tf1_graph(self._function):
-            result = self._function(*self._args, **self._kwargs)
+        with tf1_call(self._function, self._args, self._kwargs) as (_, result):
             if any(isinstance(value, tf.data.Dataset) for _, value in components(result)):
                 raise CannotCheck("the old function returns a dataset: name the TF1 function first")
             yield as_structure(result)

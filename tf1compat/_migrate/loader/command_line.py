@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from tf1compat._diagnostics.errors import UsageError
@@ -24,6 +25,7 @@ class CommandLine:
         self._script, self._args = script, list(args)
         self._argv = _Argv([script, *args])
         self._unused = list(args)
+        self._replaced: dict[str, tuple[Flag, str | None]] = {}  # Each with its module.
         self.defines_flags = False
 
     @contextlib.contextmanager
@@ -38,10 +40,16 @@ class CommandLine:
                 return register(values, name, flag)
             self.defines_flags = True
             self._parse(flag)
+            may_override = flag.allow_override
             if name in values:
                 self._check_namesake(values[name], flag)
+                self._replaced.setdefault(
+                    name, (values[name], values.find_module_defining_flag(name))
+                )
                 flag.allow_override = True
-            return register(values, name, flag)
+            register(values, name, flag)
+            flag.allow_override = may_override
+            return None
 
         for flag in _users_flags():
             self._parse(flag)
@@ -54,10 +62,21 @@ class CommandLine:
             flags.FlagValues.__setitem__ = register
             sys.argv = before
 
-    def check_used(self) -> None:
+    def check_used(self, complaint: str = "has no option") -> None:
         """Raises `UsageError` for words that are no flag, unless the script has read `sys.argv`."""
         if self._unused and not self._argv.was_read:
-            raise UsageError(f"{self._script} has no option for '{' '.join(self._unused)}'")
+            raise UsageError(f"{self._script} {complaint} for '{' '.join(self._unused)}'")
+
+    def forget_flags(self, module: ModuleType) -> None:
+        """Removes the flags that a module has defined, and brings back any that they replaced."""
+        from absl.flags import FLAGS
+
+        own = list(FLAGS.flags_by_module_id_dict().get(id(module), ()))
+        for name in [name for name in FLAGS if FLAGS[name] in own]:
+            delattr(FLAGS, name)
+            if name in self._replaced:
+                FLAGS[name], home = self._replaced.pop(name)
+                FLAGS.register_flag_by_module(home or "", FLAGS[name])
 
     def _parse(self, flag: Flag) -> None:
         from absl import flags

@@ -5,14 +5,11 @@ from __future__ import annotations
 import ast
 import inspect
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from types import FunctionType, ModuleType
+from collections.abc import Callable
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from tf1compat._diagnostics.errors import UsageError
-
-_Arguments = tuple[Sequence[Any], Mapping[str, Any]]
-_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
 def function_of(expression: ast.expr, module: ModuleType, path: str) -> Callable[..., Any]:
@@ -24,17 +21,18 @@ def function_of(expression: ast.expr, module: ModuleType, path: str) -> Callable
     names = vars(module)
     if not any(isinstance(node, ast.Call) for node in ast.walk(expression)):
         return _named(expression, names, path)
-    code = compile(ast.Expression(expression), "<command line>", "eval")
+    # A real function, so that the tensors among the globals that it spells can be found.
+    text = ast.unparse(expression)
+    evaluate = eval(compile(f"lambda: {text}", "<command line>", "eval"), names)
 
     def function(*args: Any, **kwargs: Any) -> Any:
         try:
-            value = eval(code, names)
-            return value if isinstance(expression, ast.Call) else value(*args, **kwargs)
+            return evaluate() if isinstance(expression, ast.Call) else evaluate()(*args, **kwargs)
         except Exception as error:
             innermost = traceback.extract_tb(error.__traceback__)[-1]
-            if innermost.filename not in (code.co_filename, __file__):
+            if innermost.filename not in (evaluate.__code__.co_filename, __file__):
                 raise
-            raise UsageError(f"cannot call {path}:{ast.unparse(expression)}: {error}") from None
+            raise UsageError(f"cannot call {path}:{text}: {error}") from None
 
     return function
 
@@ -60,40 +58,31 @@ def _named(expression: ast.expr, names: dict[str, Any], path: str) -> Callable[.
         owner, name = evaluate(expression.value), expression.attr
         is_class = inspect.isclass(owner)
         if is_class and isinstance(inspect.getattr_static(owner, name, None), FunctionType):
-            return _Method(owner, name)
+            return _method(owner, name)
     return found
 
 
-class _Method:
-    """Makes an object and calls its method, sharing the arguments out between the two.
+def _method(owner: type, name: str) -> Callable[..., Any]:
+    """A function that makes an object and calls its method, sharing its arguments out to the two.
 
     Positional ones fill the required parameters of the class, and then those of the method. A named
     one goes to each that has a parameter of its name.
     """
+    of_class = inspect.signature(owner)
+    of_method = inspect.signature(MethodType(getattr(owner, name), owner))
 
-    def __init__(self, owner: type, name: str) -> None:
-        self.owner, self._name = owner, name
-        self._first = dict(inspect.signature(owner).parameters)
-        self._second = dict(list(inspect.signature(getattr(owner, name)).parameters.items())[1:])
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        first, second = self._share(args, kwargs)
-        method = getattr(self.owner, self._name)
+    def function(*args: Any, **kwargs: Any) -> Any:
+        count = len(args)
+        if any(p.kind <= p.VAR_POSITIONAL for p in of_method.parameters.values()):
+            unnamed = (p for p in of_class.parameters.values() if p.name not in kwargs)
+            count = sum(p.kind < p.VAR_POSITIONAL and p.default is p.empty for p in unnamed)
+        second = {k: v for k, v in kwargs.items() if k in of_method.parameters}
+        first = {k: v for k, v in kwargs.items() if k in of_class.parameters or k not in second}
         try:
-            inspect.signature(self.owner).bind(*first[0], **first[1])
-            inspect.signature(method).bind(None, *second[0], **second[1])
+            of_class.bind(*args[:count], **first)
+            of_method.bind(*args[count:], **second)
         except TypeError as error:
-            raise UsageError(f"cannot call {method.__qualname__}: {error} (see --arg)") from None
-        return getattr(self.owner(*first[0], **first[1]), self._name)(*second[0], **second[1])
+            raise UsageError(f"cannot call {owner.__name__}.{name}: {error} (see --arg)") from None
+        return getattr(owner(*args[:count], **first), name)(*args[count:], **second)
 
-    def _share(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[_Arguments, ...]:
-        takes_positions = any(p.kind <= p.VAR_POSITIONAL for p in self._second.values())
-        required = [
-            p
-            for p in self._first.values()
-            if p.kind in _POSITIONAL and p.default is p.empty and p.name not in kwargs
-        ]
-        count = len(required) if takes_positions else len(args)
-        first = {k: v for k, v in kwargs.items() if k in self._first or k not in self._second}
-        second = {k: v for k, v in kwargs.items() if k in self._second}
-        return (args[:count], first), (args[count:], second)
+    return function

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import dataclasses
+import functools
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -26,18 +27,20 @@ class Function:
         name: An expression in the file's namespace, such as `Loader.batches` or `inputs(Parser())`.
         home: The script whose place the file takes, if the file is a temporary one.
         argv: The file's own command line.
+        python2: Whether the TF1 file and its siblings are translated from Python 2.
     """
 
     path: Path
     name: str
     home: Path | None = None
     argv: tuple[str, ...] = ()
+    python2: bool = False
 
     @classmethod
-    def parse(cls, text: str, argv: Sequence[str] = ()) -> Function:
+    def parse(cls, text: str, argv: Sequence[str] = (), python2: bool = False) -> Function:
         """Reads "FILE.py:FUNCTION", or raises `UsageError`."""
         path, name = _split(text)
-        function = cls(Path(path), name.strip(), argv=tuple(argv))
+        function = cls(Path(path), name.strip(), argv=tuple(argv), python2=python2)
         try:
             is_valid = bool(path and last_name(function.expression))
         except (SyntaxError, ValueError):
@@ -77,31 +80,41 @@ class Function:
             A function that makes its objects anew at each call. Until the block ends,
             `sys.path` and `sys.argv` are the script's.
         """
-        from tf1compat._migrate.tf1_graph import tf1_imports
+        from tf1compat._migrate.loader.project import Project, locate
 
         home = self.home or self.path
+        if not self.python2:
+            parse(self.path)  # For its error message.
+        folder, name = locate(home)
         script = Script(str(home.resolve()))
-        tree = without_main_program(parse(self.path), last_name(self.expression), bool(self.argv))
-        code = compile(tree, str(self.path), "exec", dont_inherit=True)
-        module = script.create_module(self.path.stem)
+        module = script.create_module(self.path.stem if self.home else name)
+        module.__package__ = name.rpartition(".")[0]
         if is_tf1:  # The TF2 function is loaded second, and must leave the first its modules.
             script.unshadow_siblings()
+        edit = functools.partial(
+            without_main_program, name=last_name(self.expression), has_args=bool(self.argv)
+        )
         command_line = CommandLine(str(home), self.argv)
-        before, sys.path = sys.path, [script.folder, *sys.path, ""]
+        before, sys.path = sys.path, [*dict.fromkeys([script.folder, folder]), *sys.path, ""]
         is_registered = sys.modules.setdefault(module.__name__, module) is module
         try:
             with command_line.applied():
-                with tf1_imports() if is_tf1 else contextlib.nullcontext():
-                    exec(code, vars(module))
-                if is_tf1 and command_line.defines_flags:
-                    command_line.check_used()
+                if is_tf1:
+                    project = Project(None, self.python2)
+                    project.edit(module.__name__, edit)
+                    project.execute(module, str(self.path))
+                    if command_line.defines_flags:
+                        command_line.check_used()
+                else:
+                    tree = edit(parse(self.path))
+                    exec(compile(tree, str(self.path), "exec", dont_inherit=True), vars(module))
                 yield function_of(self.expression, module, str(self.path))
             if is_tf1:  # The function itself may have parsed it.
                 command_line.check_used()
         finally:
             sys.path = before
             if is_registered:
-                del sys.modules[module.__name__]
+                sys.modules.pop(module.__name__, None)
 
 
 def _split(text: str) -> tuple[str, str]:

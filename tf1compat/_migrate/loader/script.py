@@ -22,7 +22,7 @@ from tf1compat._diagnostics.errors import UsageError
 
 STDIN = "-"
 # The layer itself, and what Python loads before it looks in a script's folder.
-_NEVER_SHADOWED = {"tensorflow", "tf1compat", "__main__", "abc", "codecs", "io", "os", "site"}
+NEVER_SHADOWED = {"tensorflow", "tf1compat", "__main__", "abc", "codecs", "io", "os", "site"}
 _HIDDEN_PACKAGES = ("tf1compat._cli", "tf1compat._install", "tf1compat._python2", __name__)
 _HIDDEN_FRAMES = (*_HIDDEN_PACKAGES, "importlib._bootstrap", "importlib.util")
 
@@ -69,9 +69,9 @@ class Script:
     def unshadow_siblings(self) -> None:
         """Forgets imported modules, such as TensorFlow's, that would hide the script's siblings."""
         folder = self.folder
-        siblings = _modules_in(folder)
-        siblings -= {*_NEVER_SHADOWED, *sys.builtin_module_names, Path(self.target).stem}
-        _forget({n for n in siblings & sys.modules.keys() if not _is_loaded_from(folder, n)})
+        siblings = modules_in(folder)
+        siblings -= {*NEVER_SHADOWED, *sys.builtin_module_names, Path(self.target).stem}
+        forget({n for n in siblings & sys.modules.keys() if not is_loaded_from(folder, n)})
 
     @contextlib.contextmanager
     def libraries_first(self) -> Iterator[None]:
@@ -81,11 +81,11 @@ class Script:
         """
         folder, path = self.folder, sys.path
         others = [entry for entry in path if Path(entry).resolve() != Path(folder).resolve()]
-        namesakes = {name for name in _modules_in(folder) if PathFinder.find_spec(name, others)}
+        namesakes = {name for name in modules_in(folder) if PathFinder.find_spec(name, others)}
         if not namesakes or others == path:
             yield
             return
-        own = _forget({n for n in namesakes & sys.modules.keys() if _is_loaded_from(folder, n)})
+        own = forget({n for n in namesakes & sys.modules.keys() if is_loaded_from(folder, n)})
         sys.path = [*others, folder]
         try:
             yield
@@ -178,17 +178,19 @@ def _is_folder_or_zip(path: str) -> bool:
     return os.path.exists(path) and pkgutil.get_importer(os.path.abspath(path)) is not None
 
 
-def _modules_in(folder: str) -> set[str]:
+def modules_in(folder: str) -> set[str]:
+    """The names of the modules and packages in a folder."""
     return {module.name for module in pkgutil.iter_modules([folder or "."])}
 
 
-def _forget(packages: set[str]) -> dict[str, ModuleType]:
+def forget(packages: set[str]) -> dict[str, ModuleType]:
     """Takes the packages and their submodules out of `sys.modules`, and returns them."""
     names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
     return {name: sys.modules.pop(name) for name in names}
 
 
-def _is_loaded_from(folder: str, name: str) -> bool:
+def is_loaded_from(folder: str, name: str) -> bool:
+    """Whether the imported top-level module `name` came from the folder."""
     file = Path(getattr(sys.modules[name], "__file__", None) or os.devnull)
     home = file.parent.parent if file.stem == "__init__" else file.parent
     return home.resolve() == Path(folder).resolve()

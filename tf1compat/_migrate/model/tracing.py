@@ -11,6 +11,7 @@ import keras
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
+from tf1compat._migrate import held_tensors
 from tf1compat._migrate.model import modes
 from tf1compat._migrate.model.checkpoints import listing
 from tf1compat._migrate.model.subgraph import Subgraph
@@ -139,6 +140,7 @@ def _build(
     keys, objects = v1.GraphKeys, ModelObjects()
     with (
         tf1_graph(model_fn, _ModelGraph()) as graph,
+        held_tensors.copied_into(graph, model_fn),
         objects.watching(training),
         intercepted(keras.Layer, _call_keras_3),
     ):

@@ -1,0 +1,56 @@
+"""Lets a TF2 program make objects whose `__init__` builds queues, which eager mode refuses."""
+
+from __future__ import annotations
+
+import functools
+from types import FunctionType, ModuleType
+from typing import Any
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._migrate.reachable import Walk
+from tf1compat._migrate.tf1_graph import tf1_call
+
+_NEED_A_GRAPH = frozenset({
+    "input_producer", "range_input_producer", "slice_input_producer", "string_input_producer",
+    "FixedLengthRecordReader", "IdentityReader", "LMDBReader", "TextLineReader", "TFRecordReader",
+    "WholeFileReader", "FIFOQueue", "PaddingFIFOQueue", "RandomShuffleQueue", "QueueRunner",
+    "DatasetDataProvider", "parallel_read", "read_batch_examples", "read_batch_features",
+})  # fmt: skip
+
+
+def give_graphs(module: ModuleType) -> None:
+    """Makes each of the module's classes that builds queues do so in a TF1 graph of its own.
+
+    That holds only in eager mode. Every other class stays as it is.
+    """
+    for owner in list(vars(module).values()):
+        if issubclass(type(owner), type) and owner.__module__ == module.__name__:
+            initialize = getattr(owner, "__init__", None)
+            is_new = isinstance(initialize, FunctionType) and not hasattr(initialize, "tf1_init")
+            if is_new and _builds_queues(owner):
+                owner.__init__ = _in_a_graph(initialize)
+
+
+def _builds_queues(owner: type) -> bool:
+    """Whether `__init__` spells a queue or a reader, itself or through the class's methods."""
+    walk, visited = Walk(), set()
+    names = {"__init__"}
+    while names:
+        for name in names:
+            walk.visit([vars(base).get(name) for base in owner.__mro__])
+        visited |= names
+        names = walk.names - visited
+    return bool(walk.names & _NEED_A_GRAPH)
+
+
+def _in_a_graph(initialize: Any) -> Any:
+    @functools.wraps(initialize)
+    def __init__(*args: Any, **kwargs: Any) -> None:
+        if not tf.executing_eagerly():
+            return initialize(*args, **kwargs)
+        with tf1_call(initialize, args, kwargs, is_last=False):
+            return None
+
+    vars(__init__)["tf1_init"] = initialize
+    return __init__
