@@ -96,15 +96,21 @@ def test_a_vector_rule_gives_each_row_its_own_result(name):
     [
         lambda x, i: tf.cond(i > 0, lambda: x // i, lambda: x),
         lambda x, i: tf.reduce_mean(tf.exp(tf.to_float(x) / 7)),
-        lambda x, i: tf.random_uniform([2], seed=1) + tf.to_float(i),
         lambda x, i: tf.slice(tf.range(50_000), [i], [4]) * 2 + 1 - i,
-        lambda x, i: tf.cumsum(x) * 2 + 1 - i,
+        lambda x, i: tf.roll(x, 1, 0) * 2 + 1 - i,
         lambda x, i: tf.reshape(tf.range(i + 1), [-1])[-1] * 2 + 1 - i,
     ],
-    ids=["branch that could fail", "rounding", "seeded", "large table", "no rule", "varying shape"],
+    ids=["branch that could fail", "rounding", "large table", "no rule", "varying shape"],
 )
-def test_what_cannot_be_vectorised_exactly_stays_per_row(function):
+def test_what_has_no_exact_vector_form_runs_in_a_loop_over_the_chunk(function):
     same_on_both_paths(lambda: batch_of(function))
+    assert ["vectorised" in line for line in stages() if line.startswith("Map")] == [True]
+
+
+def test_a_seeded_op_stays_per_row():
+    same_on_both_paths(
+        lambda: batch_of(lambda x, i: tf.random_uniform([2], seed=1) + tf.to_float(i))
+    )
     assert [line for line in stages() if line.startswith("Map") and "vectorised" not in line]
 
 
@@ -122,6 +128,26 @@ def test_a_vectorised_stage_fails_as_the_rows_would(function):
     old, new = (path(lambda: batch_of(function)) for path in (old_path, new_path))
     assert new["join"] == old["join"] == "InvalidArgumentError"
     assert new["steps"] == old["steps"][: len(new["steps"])]
+
+
+@pytest.mark.parametrize("bad_row", [None, 70])
+def test_ops_without_a_rule_give_the_same_rows_up_to_a_bad_one(bad_row):
+    lines = [f"{n / 7},{n % 5},{9 if n == bad_row else n % 2}" for n in range(100)]
+
+    def build():
+        line = tf.TextLineReader().read(files([write_lines("a", lines)]))[1]
+        x, y, start = tf.decode_csv(line, [[0.0], [0.0], [0]])
+        row = tf.stack([tf.log1p(x) / 3, y, x])
+        picked = tf.gather_nd(tf.nn.softmax(row), [start])
+        return tf.train.batch([row * picked, tf.exp(picked)], 10, capacity=64)
+
+    old = old_path(build)
+    report.clear()
+    new = new_path(build)
+    assert new["join"] == old["join"] == (bad_row and "InvalidArgumentError")
+    assert len(new["steps"]) == (7 if bad_row else 10)
+    assert new["steps"][: len(old["steps"])] == old["steps"]
+    assert ["vectorised" in line for line in stages() if line.startswith("Map")] == [True]
 
 
 def test_a_result_that_only_a_control_edge_needs_is_not_computed():

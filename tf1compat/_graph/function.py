@@ -14,6 +14,8 @@ from tf1compat._tf import graphs
 
 # Set on a placeholder that stands for a tensor of the script's graph; the value is its name.
 CAPTURE = "_tf1compat_capture"
+# Part of the name of each function that a loop over a chunk's rows calls.
+ROW_LOOP = "tf1compat_row_loop"
 
 # Beyond this many ops, reworking a function would take longer than users wait for a first batch.
 MOST_OPS = 2000
@@ -89,8 +91,13 @@ class Function:
 
     @property
     def is_flat(self) -> bool:
-        """Whether it is a plain list of ops: no control flow, ref variable or nested function."""
-        return not (self.kinds & {*ops.CONTROL_FLOW, "Variable"} or self._library)
+        """Whether one thread can run it: it has no v1 control flow, ref variable or nested call.
+
+        A loop over a chunk's rows is no such call, since its `While` op stays in that thread.
+        """
+        if self.kinds & {*ops.CONTROL_FLOW, "Variable"}:
+            return False
+        return all(ROW_LOOP in function.signature.name for function in self._library)
 
     @functools.cached_property
     def is_seeded(self) -> bool:

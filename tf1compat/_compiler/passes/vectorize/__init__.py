@@ -1,8 +1,9 @@
 """Batches first, then runs preprocessing once per chunk instead of once per row.
 
-Where only the end of a function has vector forms, the start stays a map over rows. Start with
-`vectorize` here, which chooses the size of the chunks and the cut. `tracer` rebuilds a function op
-by op, with one of `rules` for each; `values` has what they work on, and `exactness` guards them.
+Start with `vectorize` here, which chooses the size of the chunks. `cutting` decides which ops stay
+in a map over rows, and which get a loop inside the chunk (`schedule`, `loops`). `tracer` rebuilds
+the others one by one, by the table in `rules`, which draws on `images` and `sequences`. `values`
+has what the rules work on, and `exactness` guards them.
 """
 
 from __future__ import annotations
@@ -13,20 +14,16 @@ from typing import NamedTuple
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import analysis, plan, shapes
-from tf1compat._compiler.passes.vectorize.tracer import ChunkTracer
+from tf1compat._compiler.passes.vectorize import cutting
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import failures, ops
 from tf1compat._graph.function import MOST_OPS, Function
 from tf1compat._graph.splitting import Splitter
 from tf1compat.data._positions import is_format1
 
-# Work on larger rows outweighs the cost of starting an op, and chunks of them spill the cache.
-_LARGEST_ROW_BYTES = 2**16
-# Many kernels stop at five axes, and a chunk adds one.
-_MOST_AXES = 4
 _FEWEST_ROWS, _MOST_ROWS, _MOST_ROWS_IN_FORMAT1 = 4, 4096, 1024
-# A second map pays only if it takes over this many ops.
-_FEWEST_OPS_AFTER_A_SPLIT = 3
+# In a smaller chunk, a loop over the rows takes longer to start than it saves.
+_FEWEST_ROWS_FOR_A_LOOP = 16
 
 
 def vectorize(pipeline: Plan) -> Plan:
@@ -59,7 +56,7 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Pla
     """A faster plan for the stage, or for `batch` of the stage; None if there is none."""
     if len(stage.function.ops) > MOST_OPS or not (function := shapes.with_raw_lengths(stage)):
         return None
-    row_bytes = max(map(_bytes, _small_tensors(function)), default=1)
+    row_bytes = max(map(cutting.row_bytes, _small_tensors(function)), default=1)
     chunking = _choose_chunking(stage, function, batch, row_bytes)
     if (
         chunking
@@ -124,43 +121,13 @@ def _choose_chunking(
             size = 2 ** size.bit_length() // 2  # Most batches then lie within one chunk.
         if size < _FEWEST_ROWS or analysis.is_read_ahead_visible(stage):
             return None
-    parts = _split(function, aligned, pads=bool(batch and aligned and batch.pad))
+    pads = bool(batch and aligned and batch.pad)
+    may_loop = size >= _FEWEST_ROWS_FOR_A_LOOP and not is_format1()
+    parts = cutting.split(function, aligned, pads, may_loop)
     return parts and _Chunking(size, aligned, *parts)
-
-
-def _split(function: Function, aligned: bool, pads: bool) -> tuple[Function, Function] | None:
-    """The part that stays per row, and the rest as a function of chunks."""
-    splitter = Splitter(function)
-    per_row = {op for op in splitter.later_ops(set()) if _is_too_large(op)}
-    while True:
-        part = splitter.first_part(per_row)
-        later = splitter.later_ops(part)
-        work = [op for op in later if op.type not in ("Identity", "Shape", "EnsureShape")]
-        if len(work) < (_FEWEST_OPS_AFTER_A_SPLIT if part - splitter.fixed else 1):
-            return None
-        head, tail = splitter.cut(part)
-        tracer = ChunkTracer(tail, splitter, aligned, pads)
-        chunked = tracer.trace()
-        if chunked:
-            return head, chunked
-        if tracer.per_row_ops <= part:
-            return None
-        per_row |= tracer.per_row_ops
-
-
-def _bytes(tensor: tf.Tensor) -> int:
-    return shapes.guess_bytes((tf.TensorSpec(tensor.shape, tensor.dtype.base_dtype),))
 
 
 def _small_tensors(function: Function) -> list[tf.Tensor]:
     computed = [t for op in Splitter(function).later_ops(set()) for t in op.outputs]
     static = [t for t in (*function.inputs, *computed) if t.shape.is_fully_defined()]
-    return [tensor for tensor in static if _bytes(tensor) <= _LARGEST_ROW_BYTES]
-
-
-def _is_too_large(op: tf.Operation) -> bool:
-    tensors = [*op.outputs, *(t for t in op.inputs if ops.kind(t.op) != "Placeholder")]
-    if ops.kind(op) in ("Gather", "ResourceGather"):
-        tensors = op.outputs
-    static = [tensor for tensor in tensors if tensor.shape.is_fully_defined()]
-    return any(_bytes(t) > _LARGEST_ROW_BYTES or t.shape.rank > _MOST_AXES for t in static)
+    return [tensor for tensor in static if cutting.row_bytes(tensor) <= cutting.LARGEST_ROW_BYTES]

@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler.passes.vectorize.values import Ragged, Site, Stacked, require
+from tf1compat._compiler.passes.vectorize.values import Site, Stacked, require
 from tf1compat._tf import datasets
 from tf1compat.data._positions import is_format1
 
-_SENSITIVE_TO_ZEROS = {"ClipByValue", "Max", "Maximum", "Min", "Minimum", "Relu", "Sign"}
-_MULTIPLY = {"Div", "Mul", "RealDiv", "Sign", "Square", "SquaredDifference"}
+_SENSITIVE_TO_ZEROS = {
+    *("ArgMax", "ArgMin", "ClipByValue", "Max", "Maximum", "Min", "Minimum", "Relu", "Relu6"),
+    "Sign",
+}
+_MULTIPLY = {"Cumprod", "Div", "Mul", "RealDiv", "Sign", "Square", "SquaredDifference"}
 _BITS = {2: tf.int16, 4: tf.int32, 8: tf.int64}
 
 
@@ -27,7 +30,7 @@ def apply_exactly(rule: Callable[[Site], list[Any]], site: Site) -> list[Any]:
     is_usual = _test_for(site)
     if is_usual is None:
         return rule(site)
-    if any(isinstance(value, Ragged) for value in site.values):
+    if site.has_ragged:
         require(is_format1())  # Plans of format 1 had this op in the chunk.
         return rule(site)
     (whole,) = rule(site)

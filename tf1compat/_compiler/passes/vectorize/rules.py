@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._compiler.passes.vectorize import images, sequences
 from tf1compat._compiler.passes.vectorize.values import Ragged, Site, Stacked, require
 from tf1compat._graph import ops
+from tf1compat.data._positions import is_format1
 
 # With fewer normal values in a row, one op is faster than ten.
 _FEWEST_PAIRS = 64
@@ -26,7 +27,16 @@ _ELEMENTWISE = CANNOT_FAIL | {
     *("StringToHashBucket", "StringToHashBucketFast", "StringToNumber"),
 }
 # The last bit of these results depends on how the kernel happens to walk its input.
-_ROUNDED = {"Cos", "Exp", "Log", "Log1p", "Pow", "Rsqrt", "Sigmoid", "Sin", "Sqrt", "Tanh"}
+_FIRST_ROUNDED = {"Cos", "Exp", "Log", "Log1p", "Pow", "Rsqrt", "Sigmoid", "Sin", "Sqrt", "Tanh"}
+_ROUNDED = _FIRST_ROUNDED | {"Acos", "Asin", "Atan", "Erf", "Expm1", "Reciprocal", "Tan"}
+# No CPU's vector instructions take more floats at a time, and the others take a divisor of this.
+_LARGEST_PACKET = 16
+_MORE_ELEMENTWISE = {
+    *("BitwiseOr", "BitwiseXor", "Bucketize", "DecodeBase64", "EncodeBase64", "Invert"),
+    *("IsFinite", "IsInf", "IsNan", "LeftShift", "Relu6", "RightShift", "Rint", "Snapshot"),
+    *("StaticRegexFullMatch", "StaticRegexReplace", "StringLower", "StringStrip"),
+    *("StringToHashBucketStrong", "StringUpper"),
+}
 
 
 def _stacked(outputs: list[tf.Tensor]) -> list[Stacked]:
@@ -34,29 +44,51 @@ def _stacked(outputs: list[tf.Tensor]) -> list[Stacked]:
 
 
 def _elementwise(site: Site) -> list[Any]:
-    require(site.is_random or site.op.type not in _ROUNDED)
-    first, *others = site.values
-    if isinstance(first, Ragged):
-        scalars = [site.shared(index) for index in range(1, len(site.values))]
-        require(all(scalar.shape.rank == 0 for scalar in scalars))
-        if site.op.type == "Identity":
-            return [first]
-        require(first.role == "values")
-        return [dataclasses.replace(first, values=site.apply(first.values, *scalars)[0])]
+    require(site.is_random or site.op.type not in _ROUNDED or _fills_whole_packets(site))
+    if site.has_ragged:
+        return sequences.elementwise(site)
     rank = len(site.shape(site.op.outputs[0]))
     # ClipByValue does not broadcast.
+    others = site.values[1:]
     require(site.op.type != "ClipByValue" or all(isinstance(v, tf.Tensor) for v in others))
-    return _stacked(site.apply(*(_broadcastable(site, i, rank) for i in range(len(site.values)))))
+    return _stacked(site.apply(*(site.broadcastable(i, rank) for i in range(len(site.values)))))
 
 
-def _broadcastable(site: Site, index: int, rank: int) -> tf.Tensor:
-    """An input with its own axes lined up against those of a result of this rank."""
-    if not isinstance(site.values[index], Stacked):
-        return site.shared(index)
-    shape = site.shape(site.op.inputs[index])
-    tensor = site.values[index].tensor
-    padding = [1] * (rank - len(shape))
-    return tf.reshape(tensor, [site.rows, *padding, *shape]) if padding else tensor
+def _fills_whole_packets(site: Site) -> bool:
+    """Whether vector instructions compute all of a row, as they then do all of a chunk."""
+    source, *others = site.op.inputs
+    size = source.shape.num_elements()
+    is_real = source.dtype in (tf.float32, tf.float64)
+    return is_real and not (others or size is None or size % _LARGEST_PACKET or is_format1())
+
+
+def _select(site: Site) -> list[Any]:
+    """The condition has the shape of the values, or that of their first axis, or is a scalar."""
+    if site.has_ragged:
+        require(all(isinstance(value, Ragged) for value in site.values))
+        return sequences.elementwise(site)
+    tested, shape, other = map(site.shape, site.op.inputs)
+    require(shape == other and tested in ([], shape, shape[:1]))
+    condition, if_true, if_false = map(site.stacked, range(3))
+    if tested in ([], shape):
+        return _stacked(site.apply(condition, if_true, if_false))
+    condition = tf.reshape(condition, [site.rows, *tested, *[1] * (len(shape) - 1)])
+    return [Stacked(tf.where(condition, if_true, if_false))]
+
+
+def _join_strings(site: Site) -> list[Any]:
+    shape = site.shape(site.op.outputs[0])
+    parts = [
+        site.stacked(index) if site.shape(tensor) == shape else site.shared(index)
+        for index, tensor in enumerate(site.op.inputs)
+    ]
+    return _stacked(site.apply(*parts))
+
+
+def _with_scalars(site: Site) -> list[Any]:
+    """For ops on each value of their first input, whose other inputs are settings."""
+    require(all(tensor.shape.rank == 0 for tensor in site.op.inputs[1:]))
+    return _first_input_only(site)
 
 
 def _add_all(site: Site) -> list[Any]:
@@ -98,21 +130,42 @@ def _transpose(site: Site) -> list[Any]:
     return _stacked(site.apply(site.stacked(0), [0, *map(site.axis, site.constant(1))]))
 
 
-def _reverse(site: Site) -> list[Any]:
-    return _stacked(site.apply(site.stacked(0), [site.axis(axis) for axis in site.constant(1)]))
-
-
 def _pad(site: Site) -> list[Any]:
     fill = [site.shared(2)] if len(site.values) == 3 else []
     return _stacked(site.apply(site.stacked(0), [[0, 0], *site.constant(1)], *fill))
 
 
 def _reduce(site: Site) -> list[Any]:
-    is_rounded = site.op.type in ("Mean", "Sum") and not site.op.inputs[0].dtype.is_integer
+    is_rounded = site.op.type in ("Mean", "Prod", "Sum") and not site.op.inputs[0].dtype.is_integer
     require(site.is_random or not is_rounded)
     axes = site.constant(1)
     axes = [site.axis(axis) for axis in (axes if isinstance(axes, list) else [axes])]
     return _stacked(site.apply(site.stacked(0), axes))
+
+
+def _along_axis(site: Site) -> list[Any]:
+    return _stacked(site.apply(site.stacked(0), site.axis(site.constant(1))))
+
+
+def _top_k(site: Site) -> list[Any]:
+    require(site.shape(site.op.inputs[0]))
+    return _with_scalars(site)
+
+
+def _tile(site: Site) -> list[Any]:
+    return _stacked(site.apply(site.stacked(0), [1, *site.constant(1)]))
+
+
+def _broadcast(site: Site) -> list[Any]:
+    """Fill and BroadcastTo."""
+    source = int(site.op.type == "Fill")
+    shape = site.constant(1 - source)
+    value = site.broadcastable(source, len(shape))
+    return [Stacked(tf.broadcast_to(value, [site.rows, *shape]))]
+
+
+def _split_unevenly(site: Site) -> list[Any]:
+    return _stacked(site.apply(site.stacked(0), site.constant(1), site.axis(site.constant(2))))
 
 
 def _pack(site: Site) -> list[Any]:
@@ -121,6 +174,8 @@ def _pack(site: Site) -> list[Any]:
 
 
 def _concat(site: Site) -> list[Any]:
+    if site.has_ragged:
+        return sequences.concat(site)
     parts = map(site.stacked, range(len(site.values) - 1))
     return _stacked(site.apply(*parts, site.axis(site.constant(-1))))
 
@@ -130,6 +185,8 @@ def _split(site: Site) -> list[Any]:
 
 
 def _strided_slice(site: Site) -> list[Any]:
+    if isinstance(site.values[0], Ragged):
+        return sequences.strided_slice(site)
     names = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
     masks = {name: site.op.get_attr(name) << 1 | (name in names[:2]) for name in names}
     begin, end, strides = [0, *site.constant(1)], [0, *site.constant(2)], [1, *site.constant(3)]
@@ -137,22 +194,9 @@ def _strided_slice(site: Site) -> list[Any]:
 
 
 def _slice(site: Site) -> list[Any]:
-    if not isinstance(site.values[1], Stacked):
-        return _stacked(
-            site.apply(site.stacked(0), [0, *site.constant(1)], [-1, *site.constant(2)])
-        )
-    # Each row has its own corner, as in a random crop. A gather checks its range as Slice does.
-    result, corners, sizes = site.stacked(0), site.stacked(1), site.constant(2)
-    require(min(sizes) > 0)
-    checks = []
-    for axis, (size, whole) in enumerate(zip(sizes, site.shape(site.op.inputs[0]), strict=True)):
-        if size == whole:
-            checks.append(tf.gather([0], corners[:, axis]))
-        else:
-            indices = corners[:, axis : axis + 1] + tf.range(size, dtype=corners.dtype)
-            result = tf.gather(result, indices, axis=axis + 1, batch_dims=1)
-    with tf.control_dependencies(checks):
-        return [Stacked(tf.identity(result))]
+    if isinstance(site.values[1], Stacked):
+        return images.crop(site)
+    return _stacked(site.apply(site.stacked(0), [0, *site.constant(1)], [-1, *site.constant(2)]))
 
 
 def _gather(site: Site) -> list[Any]:
@@ -176,6 +220,8 @@ def _first_input_only(site: Site) -> list[Any]:
 
 
 def _lookup(site: Site) -> list[Any]:
+    if site.has_ragged:
+        return sequences.elementwise(site)
     # A default for each of a row's keys would not fit the keys of a chunk.
     keys, default = site.op.inputs[1:]
     require(keys.shape.rank == 0 or default.shape.rank != site.op.outputs[0].shape.rank)
@@ -202,63 +248,17 @@ def _normal(site: Site) -> list[Any]:
     return [Stacked(tf.reshape(values, [site.rows, *shape]))]
 
 
-def _adjust_contrast(site: Site) -> list[Any]:
-    require(site.is_random)
-    images = site.stacked(0)
-    (means,) = site.apply(images, 0.0)
-    factors = _broadcastable(site, 1, len(site.shape(site.op.inputs[0])))
-    return [Stacked((images - means) * factors + means)]
-
-
 def _assert(site: Site) -> list[Any]:
     details = [value.tensor if isinstance(value, Stacked) else value for value in site.values]
     require(all(isinstance(detail, tf.Tensor) for detail in details))
     return site.apply(tf.reduce_all(details[0]), *details[1:])
 
 
-def _parse_example(site: Site) -> list[Any]:
-    op = site.op
-    require(site.shape(op.inputs[0]) == [] and not op.get_attr("ragged_value_types"))
-    require(site.constant(1) == [])
-    outputs = site.apply(site.stacked(0), *map(site.shared, range(1, len(site.values))))
-    count = op.get_attr("num_sparse")
-    features = [outputs[index : 3 * count : count] for index in range(count)]
-    roles = ("indices", "values", "shape")
-    sparse = [Ragged(role, *feature) for role in roles for feature in features]
-    for dense in op.outputs[3 * count :]:
-        site.shape(dense)
-    return [*sparse, *_stacked(outputs[3 * count :])]
+Rule = Callable[[Site], list[Any]]
 
-
-def _feature(site: Site, indices: int, values: int, shape: int) -> Ragged:
-    """The values of one variable-length feature, whose three tensors are these inputs."""
-    parts = [site.values[index] for index in (indices, values, shape)]
-    require(all(isinstance(part, Ragged) for part in parts))
-    require([part.role for part in parts] == ["indices", "values", "shape"])
-    require(all(part.indices is parts[0].indices for part in parts))
-    return parts[1]
-
-
-def _sparse_to_dense(site: Site) -> list[Any]:
-    return [_feature(site, indices=0, shape=1, values=2)]  # One row's feature has no gaps to fill.
-
-
-def _store_sparse(site: Site) -> list[Any]:
-    # Each stored row takes the chunk's width, which is right only if the chunk is the batch.
-    require(site.aligned)
-    feature = _feature(site, indices=0, values=1, shape=2)
-    handles = tf.raw_ops.AddManySparseToTensorsMap(
-        sparse_indices=feature.indices,
-        sparse_values=feature.values,
-        sparse_shape=feature.shape,
-        container=site.op.get_attr("container"),
-        shared_name=site.op.get_attr("shared_name"),
-    )
-    return [Stacked(handles)]
-
-
-RULES: dict[str, Callable[[Site], list[Any]]] = {
-    **dict.fromkeys(_ELEMENTWISE | _ROUNDED, _elementwise),
+# A saved input position of format 1 fits only the plan that these rules give.
+_FORMAT1_RULES: dict[str, Rule] = {
+    **dict.fromkeys(_ELEMENTWISE | _FIRST_ROUNDED, _elementwise),
     **dict.fromkeys(("Reshape", "ExpandDims", "Squeeze"), _reshape),
     **dict.fromkeys(("Shape", "Size", "Rank"), _measure),
     **dict.fromkeys(("Pad", "PadV2", "MirrorPad"), _pad),
@@ -269,19 +269,41 @@ RULES: dict[str, Callable[[Site], list[Any]]] = {
     **dict.fromkeys(("RandomUniform", "RandomUniformInt"), _random),
     "RandomStandardNormal": _normal,
     "AddN": _add_all,
-    "AddSparseToTensorsMap": _store_sparse,
-    "AdjustContrastv2": _adjust_contrast,
+    "AddSparseToTensorsMap": sequences.store_sparse,
+    "AdjustContrastv2": images.adjust_contrast,
     "Assert": _assert,
     "ConcatV2": _concat,
     "EnsureShape": _ensure_shape,
     "LookupTableFindV2": _lookup,
     "OneHot": _one_hot,
-    "ParseExampleV2": _parse_example,
-    "ReverseV2": _reverse,
+    "ParseExampleV2": sequences.parse_example,
+    "ReverseV2": images.reverse,
     "Slice": _slice,
-    "SparseToDense": _sparse_to_dense,
+    "SparseToDense": sequences.sparse_to_dense,
     "Split": _split,
     "StridedSlice": _strided_slice,
     "Transpose": _transpose,
     "TruncatedNormal": _random,
 }
+RULES: dict[str, Rule] = {
+    **_FORMAT1_RULES,
+    **dict.fromkeys(_MORE_ELEMENTWISE | _ROUNDED, _elementwise),
+    **dict.fromkeys(("ArgMax", "ArgMin", "Cumprod", "Cumsum"), _along_axis),
+    **dict.fromkeys(("Prod", "ReduceJoin"), _reduce),
+    **dict.fromkeys(("AdjustHue", "AdjustSaturation", "CheckNumerics", "Substr"), _with_scalars),
+    **dict.fromkeys(("BroadcastTo", "Fill"), _broadcast),
+    **dict.fromkeys(("ResizeArea", "ResizeBicubic", "ResizeBilinear"), images.resize),
+    **dict.fromkeys(("StringSplit", "StringSplitV2"), sequences.split_string),
+    "Bitcast": _first_input_only,
+    "ResizeNearestNeighbor": images.resize,
+    "Select": _select,
+    "SplitV": _split_unevenly,
+    "StringJoin": _join_strings,
+    "Tile": _tile,
+    "TopKV2": _top_k,
+}
+
+
+def rules() -> dict[str, Rule]:
+    """The rules that the position format in use allows, by op type."""
+    return _FORMAT1_RULES if is_format1() else RULES

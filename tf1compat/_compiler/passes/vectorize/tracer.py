@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._compiler.passes.vectorize import images
 from tf1compat._compiler.passes.vectorize.exactness import apply_exactly
-from tf1compat._compiler.passes.vectorize.rules import CANNOT_FAIL, RULES
+from tf1compat._compiler.passes.vectorize.loops import for_each_row
+from tf1compat._compiler.passes.vectorize.rules import CANNOT_FAIL, rules
+from tf1compat._compiler.passes.vectorize.schedule import Loop, can_be_stacked
 from tf1compat._compiler.passes.vectorize.values import (
     NoVectorForm,
     Padded,
@@ -18,11 +23,20 @@ from tf1compat._compiler.passes.vectorize.values import (
     stack,
 )
 from tf1compat._graph import ops
-from tf1compat._graph.function import Function, placeholders
+from tf1compat._graph.function import Function, is_pure, placeholders
 from tf1compat._graph.splitting import Splitter
-from tf1compat._tf import graphs
+from tf1compat.data._positions import is_format1
 
 _ALLOWED_IN_A_COND = CANNOT_FAIL | {"Const", "ReverseV2", "Switch"}
+# Given static shapes, no value makes these fail. An Assert is told which rows are in its branch.
+_ALLOWED_IN_A_COND_SINCE_FORMAT2 = _ALLOWED_IN_A_COND | {
+    *("Assert", "ExpandDims", "IsFinite", "IsInf", "IsNan", "NoOp", "Pack", "RandomUniform"),
+    *("Select", "Squeeze", "Unpack"),
+}
+_EFFECTS = ("Assert", "CheckNumerics", "While")
+
+# The predicate of a cond, and the value of it that selects the branch.
+Branch = tuple[Any, bool]
 
 
 class ChunkTracer:
@@ -36,34 +50,49 @@ class ChunkTracer:
 
     Attributes:
         per_row_ops: After a failed attempt, the ops that have to stay per row.
+        ragged: After any attempt, the names of the vectors whose lengths differ from row to row.
     """
 
     def __init__(self, function: Function, whole: Splitter, aligned: bool, pads: bool) -> None:
         self.per_row_ops: set[tf.Operation] = set()
         self._function, self._whole, self._aligned, self._pads = function, whole, aligned, pads
+        self._is_format1, self._rules = is_format1(), rules()
+        self._allowed_in_a_cond = (
+            _ALLOWED_IN_A_COND if self._is_format1 else _ALLOWED_IN_A_COND_SINCE_FORMAT2
+        )
         self._values: dict[str, Any] = {}
-        # For a tensor inside a cond: the predicate, and on which of its values the tensor exists.
-        self._branches: dict[str, tuple[Any, bool]] = {}
+        self._branches: dict[str, Branch] = {}  # By the name of a tensor or an op inside a cond.
         self._random: set[tf.Operation] = set()
         for op in whole.function.ops:
             is_unseeded = ops.kind(op) in ops.RANDOM and not ops.is_seeded(op)
             if is_unseeded or any(tensor.op in self._random for tensor in op.inputs):
                 self._random.add(op)
 
-    def trace(self) -> Function | None:
-        """The function of chunks, or None if some op has no vector form."""
-        with tf.Graph().as_default():
+    @property
+    def ragged(self) -> set[str]:
+        values = self._values.items()
+        return {name for name, v in values if isinstance(v, Ragged) and v.role == "values"}
+
+    def trace(self, steps: Sequence[tf.Operation | Loop] = ()) -> Function | None:
+        """The function of chunks, or None if some op has no vector form.
+
+        Args:
+            steps: The function's ops, as `schedule` has arranged them. By default it has no loops.
+        """
+        with tf.Graph().as_default() as graph:
             inputs = tuple(self._placeholder_for(tensor).tensor for tensor in self._function.inputs)
             self._rows = tf.shape(inputs[0])[0]
-            for op in self._function.ops:
-                self._visit(op)
+            for step in steps or self._function.ops:
+                if isinstance(step, Loop):
+                    self._visit_loop(step)
+                else:
+                    self._visit(step)
             try:
                 outputs = tuple(map(self._result, self._function.outputs))
             except NoVectorForm:
                 return None
-            asserts = [op for op in inputs[0].graph.get_operations() if op.type == "Assert"]
-        chunked = Function(inputs, outputs, tuple(asserts), takes_chunks=True)
-        return None if self.per_row_ops else chunked
+        effects = tuple(op for op in graph.get_operations() if op.type in _EFFECTS)
+        return None if self.per_row_ops else Function(inputs, outputs, effects, takes_chunks=True)
 
     def _placeholder_for(self, tensor: tf.Tensor) -> Stacked | Padded:
         """A placeholder for a tensor that is computed per row."""
@@ -72,6 +101,21 @@ class ChunkTracer:
         value = Stacked(chunk) if tensor.shape.is_fully_defined() else Padded(chunk)
         self._values[tensor.name] = value
         return value
+
+    def _visit_loop(self, loop: Loop) -> None:
+        body = loop.body
+        try:
+            require(all(map(can_be_stacked, body.outputs)) and body.ops)
+            arguments = [self._values.get(tensor.name) for tensor in body.inputs]
+            results = for_each_row(body, arguments, self._rows)
+        except (NoVectorForm, ValueError):
+            self.per_row_ops.update(loop.members)
+            for tensor in body.outputs:
+                self._placeholder_for(tensor)
+            return
+        for tensor, value in zip(body.outputs, results, strict=True):
+            value.tensor.set_shape([None, *tensor.shape])
+            self._values[tensor.name] = value
 
     def _visit(self, op: tf.Operation) -> None:
         values = [self._values.get(tensor.name) for tensor in op.inputs]
@@ -89,19 +133,22 @@ class ChunkTracer:
     def _convert(self, site: Site) -> list[Any]:
         op = site.op
         require(not any(value is None or isinstance(value, Padded) for value in site.values))
-        require(not self._whole.depths[op] or op.type in _ALLOWED_IN_A_COND)
+        require(not self._whole.depths[op] or op.type in self._allowed_in_a_cond)
         if op.type == "Merge":
             return self._merge(site)
-        self._follow_branch(site)
+        branch = self._follow_branch(site)
         if op.type == "Switch":
             return [site.values[0]] * 2
+        if op.type == "Assert" and self._whole.depths[op]:
+            site = _only_in(branch, site)
         is_shared = all(isinstance(value, tf.Tensor) for value in site.values)
-        is_pure = not graphs.is_stateful(op) and op.type not in ops.CONTROL_FLOW
-        if op in self._whole.fixed or (is_shared and is_pure and op.type in {*RULES, "NoOp"}):
+        is_known = not self._is_format1 or op.type in self._rules or op.type == "NoOp"
+        is_plain = is_known and op.type not in ops.CONTROL_FLOW
+        if op in self._whole.fixed or (is_shared and is_plain and is_pure(op)):
             require(is_shared)
             return site.apply(*site.values)
-        require(op.type in RULES)
-        results = apply_exactly(RULES[op.type], site)
+        require(op.type in self._rules)
+        results = apply_exactly(self._rules[op.type], site)
         for tensor, value in zip(op.outputs, results, strict=True):
             if isinstance(value, Stacked) and op.type != "DecodeRaw":
                 value.tensor.set_shape([None, *site.shape(tensor)])
@@ -110,16 +157,18 @@ class ChunkTracer:
                 require([c.type for c in tensor.consumers()] == ["EnsureShape"])
         return results
 
-    def _follow_branch(self, site: Site) -> None:
+    def _follow_branch(self, site: Site) -> Branch | None:
+        """The branch of a cond that the op is in, which is noted for the ops after it."""
         op = site.op
-        sources = [*op.inputs, *(t for control in op.control_inputs for t in control.outputs)]
-        inside = [self._branches[t.name] for t in sources if t.name in self._branches]
+        names = [source.name for source in (*op.inputs, *op.control_inputs)]
+        branch = next((self._branches[name] for name in names if name in self._branches), None)
         if op.type == "Switch":
-            require(not inside)
+            require(not branch)
             for tensor in op.outputs:
                 self._branches[tensor.name] = site.values[1], tensor.value_index == 1
-        elif inside:
-            self._branches |= dict.fromkeys((tensor.name for tensor in op.outputs), inside[0])
+        elif branch:
+            self._branches |= dict.fromkeys((part.name for part in (op, *op.outputs)), branch)
+        return branch
 
     def _merge(self, site: Site) -> list[Any]:
         """Both branches have run on every row; each row takes the one that it chose."""
@@ -128,15 +177,16 @@ class ChunkTracer:
         require(len(branches) == 2 and all(branches) and not op.outputs[1].consumers())
         predicate, first_is_true = self._branches[op.inputs[0].name]
         shape = site.shape(op.outputs[0])
-        if_true, if_false = map(site.stacked, (0, 1) if first_is_true else (1, 0))
-        chosen = tf.raw_ops.Select(
-            condition=tf.reshape(stack(predicate, site.rows), [-1]), x=if_true, y=if_false
-        )
+        options = map(site.stacked, (0, 1) if first_is_true else (1, 0))
+        condition = tf.reshape(stack(predicate, site.rows), [-1])
+        chosen = images.choose(condition, *options)
         chosen.set_shape([None, *shape])
         return [Stacked(chosen), None]
 
     def _result(self, tensor: tf.Tensor) -> tf.Tensor:
         value = self._values[tensor.name]
+        if value is None:
+            self.per_row_ops.add(tensor.op)
         if isinstance(value, Padded):
             require(self._pads)
             return value.tensor
@@ -145,3 +195,13 @@ class ChunkTracer:
                 self.per_row_ops.add(tensor.op)
             return tf.ensure_shape(value.padded(), [None, None])
         return stack(value, self._rows)
+
+
+def _only_in(branch: Branch | None, site: Site) -> Site:
+    """The site of an Assert, whose condition now holds for the rows that take the other branch."""
+    if branch is None:
+        raise NoVectorForm
+    predicate, wanted = branch
+    is_outside = tf.not_equal(tf.reshape(stack(predicate, site.rows), [-1]), wanted)
+    condition = is_outside | tf.reshape(site.stacked(0), [-1])
+    return dataclasses.replace(site, values=[Stacked(condition), *site.values[1:]])

@@ -33,7 +33,7 @@ class Padded:
 
 @dataclasses.dataclass(frozen=True)
 class Ragged:
-    """One of the three tensors of a variable-length feature, parsed for the whole chunk.
+    """One of the three tensors of a variable-length feature, for the whole chunk, in row order.
 
     Attributes:
         role: "indices", "values" or "shape".
@@ -73,6 +73,11 @@ class Site:
     is_random: bool
     aligned: bool
 
+    @property
+    def has_ragged(self) -> bool:
+        """Whether an input's length differs from row to row."""
+        return any(isinstance(value, Ragged) for value in self.values)
+
     def shared(self, index: int) -> tf.Tensor:
         """An input that must be the same for all rows."""
         require(isinstance(self.values[index], tf.Tensor))
@@ -88,6 +93,14 @@ class Site:
         """An input with a first axis for the rows, repeated if they share it."""
         return stack(self.values[index], self.rows)
 
+    def broadcastable(self, index: int, rank: int) -> tf.Tensor:
+        """An input with its own axes lined up against those of a result of this rank."""
+        if not isinstance(self.values[index], Stacked):
+            return self.shared(index)
+        shape, tensor = self.shape(self.op.inputs[index]), self.values[index].tensor
+        padding = [1] * (rank - len(shape))
+        return tf.reshape(tensor, [self.rows, *padding, *shape]) if padding else tensor
+
     def axis(self, axis: int) -> int:
         """Where an axis of a row is in a chunk."""
         return axis + 1 if axis >= 0 else axis
@@ -99,13 +112,18 @@ class Site:
 
     def apply(self, *inputs: Any, **attributes: Any) -> list[tf.Tensor]:
         """Builds the same op on other inputs, with the named integer attributes changed."""
-        kept = {k: v for k, v in self.op.node_def.attr.items() if k != "_class"}
+        kept = attributes_of(self.op)
         kept |= {key: tf.compat.v1.AttrValue(i=value) for key, value in attributes.items()}
         tensors = [
             new if isinstance(new, tf.Tensor) else tf.convert_to_tensor(new, old.dtype.base_dtype)
             for new, old in zip(inputs, self.op.inputs, strict=True)
         ]
         return list(graphs.add_op(self.op.type, tensors, kept).outputs)
+
+
+def attributes_of(op: tf.Operation) -> dict[str, Any]:
+    """The attributes for a copy of the op."""
+    return {key: value for key, value in op.node_def.attr.items() if key != "_class"}
 
 
 def require(condition: object) -> None:

@@ -36,6 +36,10 @@ def extremes(dtype, shape, seed=0):
         return random.choice(FLOATS, shape).astype(dtype.as_numpy_dtype)
 
 
+def usual(shape):
+    return np.random.default_rng(0).normal(size=(LENGTHS[-1], *shape)).astype(np.float32)
+
+
 def vectorised(body, columns):
     specs = tuple(tf.TensorSpec(column.shape[1:], tf.as_dtype(column.dtype)) for column in columns)
     row = Function.trace(body, specs)
@@ -94,6 +98,7 @@ def arithmetic(x, y, scalar):
 
 def real_arithmetic(x, y, scalar):
     results = binary("Div RealDiv FloorDiv FloorMod SquaredDifference", x, y, scalar)
+    results += [tf.is_finite(x), tf.is_inf(x), tf.is_nan(x), tf.rint(x), raw.Snapshot(input=x)]
     unary = [tf.abs, tf.ceil, tf.floor, tf.negative, tf.round, tf.square, tf.as_string]
     return results + [function(x) for function in unary] + [tf.minimum(x, 3)]
 
@@ -103,7 +108,8 @@ def odd(x):
 
 
 def integer_arithmetic(x, y, scalar):
-    results = binary("BitwiseAnd Maximum Minimum", x, y, scalar)
+    results = binary("BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift", x, y, scalar)
+    results += [*binary("Maximum Minimum", x, y, scalar), raw.Invert(x=x), tf.reduce_prod(x)]
     results += [raw.Div(x=x, y=odd(y)), x // odd(scalar), x % odd(y)]
     results += [tf.cast(x, dtype) for dtype in (tf.int8, tf.uint8, tf.int16, tf.uint16)]
     return results + [reduce(x) for reduce in (tf.reduce_sum, tf.reduce_mean, tf.reduce_max)]
@@ -113,6 +119,7 @@ def zeros_and_denormals(x, y, scalar):
     low, high = tf.zeros([], x.dtype), tf.ones([], x.dtype)
     clipped = raw.ClipByValue(t=x, clip_value_min=low, clip_value_max=high)
     results = [tf.maximum(x, 0), tf.minimum(y, scalar), tf.nn.relu(x), tf.sign(x), clipped]
+    results.append(tf.nn.relu6(x))
     return [*results, tf.reduce_max(x), tf.reduce_min(x, list(range(x.shape.rank))[:1])]
 
 
@@ -135,6 +142,56 @@ def rearranging(x, index):
         tf.cond(index > 1, lambda: tf.reverse(x, [0]), lambda: -x),
         tf.tuple([x], control_inputs=[raw.Assert(condition=index >= index, data=[x])])[0],
     ]
+
+
+def ordering(x, index):
+    return [
+        *(tf.cumsum(x), tf.cumsum(x, -1, exclusive=True), tf.cumprod(x, 1, reverse=True)),
+        *(*tf.nn.top_k(x, 1), *tf.nn.top_k(x, 2), *tf.nn.top_k(x, 4, sorted=False)),
+        *(tf.argmax(x), tf.argmin(x, -1), tf.argmax(tf.reshape(x, [-1])), tf.argmax([index, 1])),
+        *(tf.where(x > 0, x, -x), tf.where(x[:, 0] > 0, x, -x), tf.where(index > 1, x, -x)),
+        *(tf.tile(x, [2, 1]), tf.fill([2, 3], index), tf.broadcast_to(x[0], [2, 3, 4])),
+        *(*tf.split(x, [1, -1], 1), tf.bitcast(x, tf.int16), tf.bitcast(index, tf.uint32)),
+        raw.Bucketize(input=x, boundaries=[0, 1, 300]),
+        tf.check_numerics(tf.to_float(index), "never"),
+    ]
+
+
+def pictures(pixels, index):
+    planes = tf.to_float(tf.transpose(pixels, [1, 2, 0]))
+    corner = [index % 3, index % 5, 0]
+    crop = tf.slice(planes, corner, [12, 12, 3])
+    flipped = tf.cond(index % 2 > 0, lambda: tf.reverse(crop, [1]), lambda: crop)
+    resizers = raw.ResizeArea, raw.ResizeBicubic, raw.ResizeBilinear, raw.ResizeNearestNeighbor
+    return [
+        *(flipped, tf.slice(planes * 0.3, corner, [12, 11, 3]), tf.reverse(planes, [0, 2])),
+        tf.slice(pixels, [index % 2, index % 9, 0], [2, 3, 16]),
+        *(resize(images=crop[None] * 0.3, size=[5, 17]) for resize in resizers),
+        *(raw.AdjustHue(images=crop, delta=0.3), raw.AdjustSaturation(images=crop, scale=1.7)),
+    ]
+
+
+def whole_packets(x):
+    unary = "Acos Asin Atan Cos Erf Exp Expm1 Log Log1p Reciprocal Rsqrt Sigmoid Sin Sqrt Tan Tanh"
+    return [getattr(raw, name)(x=x) for name in unary.split()]
+
+
+def strings(line, word):
+    return [
+        *(tf.strings.lower(line), tf.strings.upper(line), tf.strings.strip(word)),
+        *(tf.strings.regex_replace(word, "[0-9]", "#"), tf.strings.regex_full_match(word, "-.*")),
+        *(tf.string_join([line, "/", word]), tf.string_join([[line, word], "."])),
+        *(tf.reduce_join([line, word], 0), tf.substr(line, 1, 3)),
+        tf.decode_base64(tf.encode_base64(line)),
+        tf.string_to_hash_bucket_strong(line, 9, [1, 2]),
+    ]
+
+
+def sentences(line):
+    words = raw.StringSplit(input=[line], delimiter=" ").values
+    ids = tf.string_to_hash_bucket_fast(raw.StringSplitV2(input=[line], sep=",").values, 9)
+    marked = tf.concat([["<s>"], words, [line], words[:2]], 0)
+    return [marked, marked[1:-2], words[-2:], words[3:1], tf.where(ids > 4, ids, -ids) + ids]
 
 
 def text(line, word):
@@ -199,10 +256,54 @@ def test_rearranging_is_exact(shape):
     check(rearranging, extremes(tf.float32, shape), extremes(tf.int32, ()))
 
 
+def test_scans_sorts_and_selections_are_exact():
+    check(ordering, extremes(tf.float32, (3, 4)), extremes(tf.int32, ()))
+    check(ordering, usual((3, 4)), extremes(tf.int32, ()))
+
+
+def test_crops_flips_and_resizing_are_exact():
+    random = np.random.default_rng(0)
+    check(pictures, random.integers(0, 256, (64, 3, 14, 16), np.uint8), np.arange(64, dtype="i4"))
+
+
+@pytest.mark.parametrize("dtype", REALS[:1] + REALS[3:], ids=lambda dtype: dtype.name)
+def test_rounded_ops_are_exact_on_rows_that_fill_whole_packets(dtype):
+    values = np.concatenate([extremes(dtype, (16,)), usual((32,))], 1)
+    check(whole_packets, values.astype(dtype.as_numpy_dtype))
+
+
+def test_vectors_of_words_are_exact_up_to_their_padding():
+    lines = np.resize(np.array([b"a b, c d e", b"", b" , ", b"one", b"x,y z"], object), 17)
+    row, chunk = vectorised(sentences, [lines])
+    with session_for(row) as session:
+        rows = [run(session, row, [line]) for line in lines]
+    with session_for(chunk) as session:
+        for index, padded in enumerate(run(session, chunk, [lines])):
+            vectors = [outputs[index] for outputs in rows]
+            width, blank = max(map(len, vectors)), b"" if padded.dtype == object else 0
+            assert padded.tolist() == [[*v, *[blank] * (width - len(v))] for v in vectors]
+
+
+def test_an_assert_in_a_cond_fails_only_for_rows_in_its_branch():
+    def body(x):
+        def checked():
+            with tf.control_dependencies([raw.Assert(condition=x < 5, data=["too large"])]):
+                return tf.identity(x)
+
+        return [tf.cond(x < 9, checked, lambda: -x)]
+
+    _, chunk = vectorised(body, [np.float32([0])])
+    with session_for(chunk) as session:
+        assert run(session, chunk, [[1, 10]])[0].tolist() == [1, -10]
+        with pytest.raises(tf.errors.InvalidArgumentError, match="too large"):
+            run(session, chunk, [[1, 7]])
+
+
 def test_parsing_text_is_exact():
     lines = [b'1,"a,""b""",2', b",,", b"nan,NA,NA", b'"-0"," ",-3', b"1e-40,\xff,0"]
     words = [b"-inf", b"1e39", b" 1.5", b"-0.0"]
-    check(text, *(np.resize(np.array(column, object), 64) for column in (lines, words)))
+    columns = [np.resize(np.array(column, object), 64) for column in (lines, words)]
+    check(lambda *row: text(*row) + strings(*row), *columns)
 
 
 def test_missing_and_empty_features_are_parsed_as_for_one_row():
@@ -248,7 +349,9 @@ def test_every_rule_is_compared_with_its_op():
     real, integer, string = (tf.TensorSpec([], t) for t in (tf.float32, tf.int32, tf.string))
     bodies = {body: (tf.TensorSpec([], dtype),) * 3 for body, dtype in ELEMENTWISE}
     bodies |= {text: (string, string), features: (string,), noise: (real,)}
-    bodies[rearranging] = tf.TensorSpec([3, 4]), integer
+    bodies |= {strings: (string, string), sentences: (string,), whole_packets: (real,)}
+    bodies[pictures] = tf.TensorSpec([3, 14, 16], tf.uint8), integer
+    bodies[rearranging] = bodies[ordering] = tf.TensorSpec([3, 4]), integer
     bodies[rounded] = (tf.TensorSpec([2, 1, 3]),)
     covered = {op.type for item in bodies.items() for op in Function.trace(*item).ops}
     # These need a Session's resources, so tests/parity/pipelines.py has them.
