@@ -148,3 +148,15 @@ def test_a_refusal_is_one_line_and_exit_code_1(capsys):
     assert main(["convert", "new.py:inputs"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("tf1compat: new.py:2: cannot convert, because")
+
+
+def test_a_shuffle_queue_beyond_max_rows_is_shrunk_on_both_sides(capsys):
+    source = """
+        import tensorflow as tf
+        def inputs():
+            number = tf.train.range_input_producer(8, 1, shuffle=False).dequeue()
+            return tf.train.shuffle_batch([number], 4, 10**6, 10**5)
+    """
+    write({"large.py": source})
+    assert main(["check", "large.py:inputs", "--max-rows", "200"]) == 0
+    assert "both sides shuffled 50 rows, and not 1000000" in capsys.readouterr().out

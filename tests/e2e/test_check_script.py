@@ -11,8 +11,7 @@ import tensorflow as tf
 
 from tf1compat import _config
 from tf1compat._diagnostics.errors import StopScript
-from tf1compat._migrate.check import compare
-from tf1compat._migrate.check.script import budget
+from tf1compat._migrate.check import budget, compare
 from tf1compat._migrate.check.script.job import Checker
 from tf1compat._runtime import deadline, hooks, queue_ops, source
 

@@ -112,7 +112,7 @@ def compare(old: Function, new: Function | None, arguments: argparse.Namespace) 
         functions = load(old, is_tf1=True), load(new, is_tf1=False) if new else None
         watch = stack.enter_context(progress_bar())
         limits = arguments.max_rows, _tolerance(arguments)
-        return compare.compare(*functions, args, kwargs, *limits, watch)
+        return compare.compare(*functions, args, kwargs, *limits, watch, is_quick=True)
 
 
 def _tolerance(arguments: argparse.Namespace) -> float:

@@ -3,5 +3,5 @@
 `determinism` reads from the graph what TF1 left to chance. `pipelines` runs both sides, and
 `samples` keeps a few numbers of each row. `layout`, `rows`, `shuffling` and `distribution` each
 compare one aspect, and `compare.compare` chooses among them and returns a `findings.Verdict`.
-The package `script` makes the same comparison for each pipeline of a whole script.
+`budget` decides how many rows to read. `script` compares each pipeline of a whole script.
 """

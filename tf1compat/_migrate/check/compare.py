@@ -7,7 +7,10 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
+import tensorflow.compat.v2 as tf
+
 from tf1compat._migrate.check import layout, plain_values, rows
+from tf1compat._migrate.check.budget import Budget, Limits
 from tf1compat._migrate.check.determinism import PipelineInfo
 from tf1compat._migrate.check.distribution import compare_distributions
 from tf1compat._migrate.check.fetching import Watcher
@@ -23,10 +26,7 @@ from tf1compat._migrate.check.samples import Sample
 from tf1compat._migrate.check.shuffling import compare_shuffling
 from tf1compat._migrate.to_dataset import dataset_of
 
-_ROWS_WITH_EPOCHS = 100_000
-_ROWS_IF_ENDLESS = 4_000
 _RESTARTS = 8
-_ROWS_PER_RESTART = 400
 
 
 class Side(Protocol):
@@ -45,26 +45,6 @@ class OldSide(Side, Protocol):
     def sample(self, limit: int, shuffle: bool = True) -> Sample: ...
 
 
-@dataclasses.dataclass(frozen=True)
-class Limits:
-    """How many rows to read in each side's one long run, and in each of its short ones."""
-
-    long: int
-    short: int
-
-    @classmethod
-    def usual(cls, info: PipelineInfo, max_rows: int | None = None) -> Limits:
-        """Limits that leave the shuffle queues room to show their effect."""
-        rows = _ROWS_WITH_EPOCHS if info.has_epochs else _ROWS_IF_ENDLESS
-        long = max_rows or max(rows, 4 * info.capacity)
-        return cls(long, min(long, max(_ROWS_PER_RESTART, 2 * info.capacity)))
-
-    def within(self, most: Limits, capacity: int) -> Limits:
-        """These limits, lowered towards `most` as far as shuffle queues of this capacity allow."""
-        long, short = max(most.long, 4 * capacity), max(most.short, 2 * capacity)
-        return Limits(min(self.long, long), min(self.short, short))
-
-
 def compare(
     old: Callable[..., Any],
     new: Callable[..., Any] | None,
@@ -73,6 +53,7 @@ def compare(
     max_rows: int | None,
     tolerance: float,
     watch: Watcher = lambda elements, side, limit: elements,
+    is_quick: bool = False,
 ) -> Verdict:
     """Runs both pipelines and compares them.
 
@@ -84,22 +65,38 @@ def compare(
         max_rows: How many rows to read in one run. None chooses a number to suit `old`.
         tolerance: The relative error allowed in floats.
         watch: Sees the elements of each run, to show progress.
+        is_quick: Whether to keep within a `Budget`, where `new` is None.
 
     Returns:
         A finding for each aspect. If `old` does not run, `CannotCheck` is raised instead.
     """
+    queues = OldPipeline(old, args, kwargs, watch)
+    budget = Budget(queues, max_rows) if is_quick and new is None else None
+    if budget:
+        old = _shrinking(old, budget)
+        queues = OldPipeline(old, args, kwargs, watch)
 
     def build() -> Any:
         return dataset_of(old, args, kwargs) if new is None else new(*args, **kwargs)
 
-    queues = OldPipeline(old, args, kwargs, watch)
     dataset = NewPipeline(build, queues, watch)
     queues.follow(dataset.layout)
-    limits = Limits.usual(queues.info, max_rows)
+    limits = budget.limits(queues.info) if budget else Limits.usual(queues.info, max_rows)
     verdict = compare_sides(queues, dataset, limits, tolerance, dataset.is_endless)
+    notes = list(budget.notes(queues.info)) if budget else []
     if queues.plain and (dataset.plain or not queues.plain_names):
-        return verdict.adding(plain_values.compare_values(queues.plain, dataset.plain, tolerance))
-    return verdict
+        notes.append(plain_values.compare_values(queues.plain, dataset.plain, tolerance))
+    return verdict.adding(*notes)
+
+
+def _shrinking(function: Callable[..., Any], budget: Budget) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = function(*args, **kwargs)
+        budget.shrink(tf.compat.v1.get_default_graph().get_operations())
+        return result
+
+    return call
 
 
 def compare_sides(

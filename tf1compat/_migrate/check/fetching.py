@@ -12,17 +12,17 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
 from tf1compat._graph import ops
+from tf1compat._migrate.check.budget import resize
 from tf1compat._migrate.check.determinism import PipelineGraph, PipelineInfo
 from tf1compat._migrate.check.findings import CannotCheck
 from tf1compat._migrate.check.samples import Element, Sample, Sparse, take_sample
-from tf1compat._tf.overrides import set_integer
 
 v1 = tf.compat.v1
 
 # Wraps the elements of a run, given the run's name and how many rows it reads at most.
 Watcher = Callable[[Iterator[Element], str, int], Iterator[Element]]
 
-_SECONDS_PER_BATCH = 600
+SECONDS_PER_BATCH = 600
 
 
 def stock_engine() -> contextlib.AbstractContextManager[None]:
@@ -30,18 +30,16 @@ def stock_engine() -> contextlib.AbstractContextManager[None]:
     return _config.override(engine="queues", strict=False, service=None, cache=0)
 
 
-def keep_full(graph: PipelineGraph, limit: int) -> None:
-    """Has each shuffle queue wait until it is full, as it is behind a slow model."""
+def set_mixing(graph: PipelineGraph, rows: int | None) -> None:
+    """Has each shuffle queue wait until it is full, or holds the rows that a run reads.
+
+    With None, each is shrunk to one row instead, so that it passes rows on as they arrive.
+    """
     for queue in graph.shuffle_queues:
         capacity, minimum = map(queue.get_attr, ("capacity", "min_after_dequeue"))
-        set_integer(queue, "min_after_dequeue", max(minimum, min(capacity - 1, limit)))
-
-
-def keep_order(graph: PipelineGraph) -> None:
-    """Shrinks each shuffle queue to one row, so that it passes rows on as they arrive."""
-    for queue in graph.shuffle_queues:
-        set_integer(queue, "capacity", 1)
-        set_integer(queue, "min_after_dequeue", 0)
+        resize(
+            {queue: (1, 0) if rows is None else (capacity, max(minimum, min(capacity - 1, rows)))}
+        )
 
 
 def sample_queues(
@@ -71,15 +69,20 @@ def running(session: tf.compat.v1.Session) -> Iterator[None]:
         finally:
             coordinator.request_stop()
             coordinator.join(threads, stop_grace_period_secs=5, ignore_live_threads=True)
+    except tf.errors.DeadlineExceededError as error:
+        raise CannotCheck("the old pipeline stalled on stock queues") from error
     except tf.errors.OpError as error:
         raise CannotCheck(f"the old pipeline raised {first_line(error)}") from error
 
 
 def fetch(
-    session: tf.compat.v1.Session, tensors: Mapping[str, Any], feeds: Mapping | None = None
+    session: tf.compat.v1.Session,
+    tensors: Mapping[str, Any],
+    feeds: Mapping | None = None,
+    patience: float = SECONDS_PER_BATCH,
 ) -> Iterator[Element]:
-    """The values of the tensors, until the input ends."""
-    options = v1.RunOptions(timeout_in_ms=1000 * _SECONDS_PER_BATCH)
+    """The values of the tensors, until the input ends. Each may take `patience` seconds."""
+    options = v1.RunOptions(timeout_in_ms=int(1000 * patience))
     with contextlib.suppress(tf.errors.OutOfRangeError):
         while True:
             yield values_of(session.run(tensors, feeds, options=options))

@@ -69,16 +69,24 @@ class OldPipeline:
             shuffle: True keeps the shuffle queues full, as they are behind a slow model. False
                 shrinks them to one row, so that they keep the order.
         """
-        with fetching.stock_engine(), self._built() as structure, v1.Session() as session:
-            tensors, graph = self._rows(structure)
-            if shuffle:
-                fetching.keep_full(graph, limit)
-            else:
-                fetching.keep_order(graph)
-            session.run([v1.global_variables_initializer(), v1.local_variables_initializer()])
-            session.run(v1.tables_initializer())
+        with self._session(limit if shuffle else None) as (session, tensors, graph):
             elements = self._watch(fetching.fetch(session, tensors), "old", limit)
             return fetching.sample_queues(session, graph, elements, limit, self.info)
+
+    @contextlib.contextmanager
+    def streams(self) -> Iterator[list[Iterator[Element]]]:
+        """Starts the pipeline without its shuffles, and yields its one stream of elements."""
+        with self._session(None) as (session, tensors, _), fetching.running(session):
+            yield [fetching.fetch(session, tensors)]
+
+    @contextlib.contextmanager
+    def _session(self, rows_to_mix: int | None) -> Iterator[tuple[Any, Any, PipelineGraph]]:
+        with fetching.stock_engine(), self._built() as structure, v1.Session() as session:
+            tensors, graph = self._rows(structure)
+            fetching.set_mixing(graph, rows_to_mix)
+            session.run([v1.global_variables_initializer(), v1.local_variables_initializer()])
+            session.run(v1.tables_initializer())
+            yield session, tensors, graph
 
     @contextlib.contextmanager
     def _built(self) -> Iterator[Any]:

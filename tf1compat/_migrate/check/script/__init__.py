@@ -4,5 +4,5 @@ The script runs until it first starts its runners. `consumers` finds the ops wit
 take its rows, and `state` saves the variables, tables and iterators that those rows depend on.
 Every run in `sides` then starts from that state, in a new Session: on the script's own graph
 under the layer, or on a copy of the pipeline with stock runners. `engines` proves which of the two
-ran, `budget` keeps the runs short, and `sharing` runs queues that have one input together.
+ran, and `sharing` runs queues that have one input together.
 """

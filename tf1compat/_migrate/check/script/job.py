@@ -13,20 +13,23 @@ import tensorflow.compat.v2 as tf
 from tf1compat import _config
 from tf1compat._compiler.frontend.network import Network
 from tf1compat._diagnostics import report
+from tf1compat._diagnostics.errors import UsageError
 from tf1compat._diagnostics.reasons import Unsupported, location_of
 from tf1compat._graph import ops
 from tf1compat._graph.function import called_types
-from tf1compat._migrate.check.compare import Limits, compare_sides
+from tf1compat._migrate.check.budget import Budget, Limits, resize
+from tf1compat._migrate.check.compare import compare_sides
 from tf1compat._migrate.check.fetching import Watcher
 from tf1compat._migrate.check.findings import CannotCheck, Finding, Verdict
-from tf1compat._migrate.check.script import budget, engines
+from tf1compat._migrate.check.script import engines
 from tf1compat._migrate.check.script.consumers import Consumer, find_consumers
 from tf1compat._migrate.check.script.outcomes import Outcome, ScriptVerdict
 from tf1compat._migrate.check.script.sharing import compare_sharing
 from tf1compat._migrate.check.script.sides import KeepsRealQueue, OnQueues, OnTfData, Part, Stop
 from tf1compat._runtime import stop as runtime_stop
+from tf1compat._runtime.graph_state import GraphState
 from tf1compat._runtime.pipeline import Pipeline
-from tf1compat._tf import calls
+from tf1compat._tf import calls, private
 from tf1compat._tf.protocols import Session
 
 _KEEPS_STATE = (
@@ -61,6 +64,8 @@ class Checker:
     @contextlib.contextmanager
     def attached(self) -> Iterator[None]:
         """A block in which to run the script."""
+        for gone in private.missing():  # Nothing would stop the script.
+            raise UsageError(f"this TensorFlow has no {gone}, so no pipeline can run on tf.data")
         runtime_stop.listeners.append(self._check)
         try:
             with self._recording:
@@ -85,6 +90,8 @@ class Checker:
             outcomes = [Outcome(entry.queue, entry.location, reason=entry.reason) for entry in real]
             stop = Stop(session, has_coordinator, self._starts.of(session))
             try:
+                if _config.current().engine != "data":
+                    raise UsageError("the script itself selects the 'queues' engine")
                 with _config.override(explain=False), self._watching() as watch:
                     job = _Job(stop, self._max_rows, self._tolerance, watch)
                     compared = [o for pipeline in pipelines for o in job.outcomes(pipeline.network)]
@@ -125,19 +132,14 @@ class _Job:
     def _compare(self, network: Network, consumer: Consumer, rivals: Sequence[Consumer]) -> Verdict:
         part = Part(self.stop, network, [consumer])
         whole = OnQueues(part, self.watch)
-        if len(whole.sample(0, shuffle=False)) == 0:
-            raise CannotCheck("the old pipeline ended before its first batch")
-        if self.max_rows:
-            most = Limits(self.max_rows, max(self.max_rows // 2, 1))
-        else:
-            most = budget.affordable(whole)
-        with budget.smaller_pools(part, most.short // 2):
+        whole.try_out()
+        budget = Budget(whole, self.max_rows)
+        with _shrunk(part, budget):
             old = OnQueues(part, self.watch)
             new = OnTfData(part, old.info, self.watch)
-            limits = Limits.usual(old.info, self.max_rows)
-            limits = limits if self.max_rows else limits.within(most, old.info.capacity)
+            limits = budget.limits(old.info)
             verdict = self._compare_sides(part, old, new, limits)
-            notes = list(_notes(network, consumer, whole, old, new))
+            notes = [*_notes(network, consumer, old, new), *budget.notes(old.info)]
             if rivals and verdict.is_same:
                 notes.append(self._compare_sharing(network, [consumer, *rivals], limits.long))
         return verdict.adding(*notes)
@@ -162,6 +164,20 @@ class _Job:
         return verdict
 
 
+@contextlib.contextmanager
+def _shrunk(part: Part, budget: Budget) -> Iterator[None]:
+    """A block in which the script's own shuffle queues fit the budget."""
+    graph_state = GraphState.of(part.stop.session.graph)
+    if real_sizes := budget.shrink(part.operations):
+        graph_state.forget_compilations()
+    try:
+        yield
+    finally:
+        if real_sizes:
+            resize(real_sizes)
+            graph_state.forget_compilations()
+
+
 def _outcome(queue: tf.Operation) -> Outcome:
     return Outcome(ops.display_name(queue), location_of(queue))
 
@@ -173,17 +189,11 @@ def _rivals(network: Network, consumer: Consumer, consumers: Sequence[Consumer])
     return [other for queue, other in by_queue.items() if upstream & {*network.upstream(queue)}]
 
 
-def _notes(
-    network: Network, consumer: Consumer, whole: OnQueues, old: OnQueues, new: OnTfData
-) -> Iterator[Finding]:
+def _notes(network: Network, consumer: Consumer, old: OnQueues, new: OnTfData) -> Iterator[Finding]:
     """What ran, and how that falls short of the job itself."""
     if new.pulls:
         detail = f"old ran {old.enqueues} enqueues on stock queues; new ran none, and "
         yield Finding("engines", "same", f"{detail}{new.pulls} reads of tf.data")
-    if old.info.capacity < whole.info.capacity:
-        detail = f"both sides shuffled {old.info.capacity} rows, and not {whole.info.capacity}"
-        advice = f"--max-rows {4 * whole.info.capacity} keeps the real size"
-        yield Finding("capacity", "unknown", f"{detail}; {advice}")
     for size in consumer.feeds.values():
         yield Finding("batch size", "unknown", f"the script feeds it; both sides took {size}")
     for op in network.inspections(consumer.queue)[:1]:

@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import tensorflow.compat.v2 as tf
@@ -31,6 +30,8 @@ v1 = tf.compat.v1
 
 # A constant with more values than this is fed, since each Session would parse and fold it anew.
 _LARGE = 2**18
+# How long one batch may take, with no shuffle queue to fill.
+_FIRST_SECONDS = 60
 
 
 class KeepsRealQueue(Exception):
@@ -81,7 +82,7 @@ class Part:
 
     @contextlib.contextmanager
     def copied(self) -> Iterator[dict[tf.Tensor, np.ndarray]]:
-        """A default graph that holds only this part. Yields the feeds for its `initializer`s."""
+        """A default graph that holds only this part. Yields the feeds that initialise it."""
         large = self._large_constants
         with tf.Graph().as_default() as graph:
             feeds, arguments = {}, []
@@ -137,9 +138,19 @@ class OnQueues:
 
     @contextlib.contextmanager
     def streams(self) -> Iterator[list[Iterator[Element]]]:
-        """Starts the runners, and yields the elements of each consumer."""
+        """Starts the runners without the shuffles, and yields the elements of each consumer."""
         with self._session(None) as (session, _), fetching.running(session):
             yield _streams(self._part, session)
+
+    def try_out(self) -> None:
+        """Raises `CannotCheck` unless a first batch comes soon.
+
+        A py_func may wait for threads that the script would have started after its runners.
+        """
+        with self._session(None) as (session, _), fetching.running(session):
+            first = next(_streams(self._part, session, _FIRST_SECONDS)[0], None)
+        if first is None:
+            raise CannotCheck("the old pipeline ended before its first batch")
 
     def _pipeline_graph(self) -> PipelineGraph:
         graph = v1.get_default_graph()
@@ -155,10 +166,7 @@ class OnQueues:
         config.allow_soft_placement = True
         with fetching.stock_engine(), self._part.copied() as constants, calls.listening(counter):
             graph = self._pipeline_graph()
-            if rows_to_mix is None:
-                fetching.keep_order(graph)
-            else:
-                fetching.keep_full(graph, rows_to_mix)
+            fetching.set_mixing(graph, rows_to_mix)
             with v1.Session(config=config) as session:
                 if constants:
                     session.run(v1.global_variables_initializer(), constants)
@@ -232,5 +240,10 @@ class OnTfData:
         self.pulls += pulls
 
 
-def _streams(part: Part, session: Any) -> list[Iterator[Element]]:
-    return [fetching.fetch(session, c.fetches_in(session.graph), c.feeds) for c in part.consumers]
+def _streams(
+    part: Part, session: Session, patience: float = fetching.SECONDS_PER_BATCH
+) -> list[Iterator[Element]]:
+    return [
+        fetching.fetch(session, consumer.fetches_in(session.graph), consumer.feeds, patience)
+        for consumer in part.consumers
+    ]
