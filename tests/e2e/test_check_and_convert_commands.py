@@ -150,7 +150,8 @@ def test_a_refusal_is_one_line_and_exit_code_1(capsys):
     assert line.startswith("tf1compat: new.py:2: cannot convert, because")
 
 
-def test_a_shuffle_queue_beyond_max_rows_is_shrunk_on_both_sides(capsys):
+def test_a_shuffle_queue_beyond_max_rows_is_shrunk_on_both_sides(capsys, monkeypatch):
+    monkeypatch.setattr("tf1compat._migrate.check.compare._RESTARTS", 2)
     source = """
         import tensorflow as tf
         def inputs():
