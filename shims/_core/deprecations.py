@@ -31,13 +31,15 @@ def silence() -> None:
 
 @contextlib.contextmanager
 def silenced() -> Iterator[None]:
-    """Filters TensorFlow's log for one `with` block."""
-    logger = logging.getLogger("tensorflow")
+    """Does as `silence` for one `with` block. Filters that the block itself adds stay."""
+    logger, before = logging.getLogger("tensorflow"), list(warnings.filters)
     was_silenced = _is_kept in logger.filters
-    logger.addFilter(_is_kept)
+    silence()
+    added = [entry for entry in warnings.filters if entry not in before]
     try:
         yield
     finally:
+        warnings.filters = [entry for entry in warnings.filters if entry not in added]
         if not was_silenced:
             logger.removeFilter(_is_kept)
 

@@ -305,6 +305,18 @@ def test_layers_and_cells_that_an_object_keeps():
     close(layer.non_trainable_weights[0], [2.75])
 
 
+def test_variables_that_were_made_before():
+    with tf1_graph(None):
+        options = {"initializer": 2.0, "regularizer": tf.nn.l2_loss}
+        weight, _ = (tf.get_variable(name, **options) for name in ("w", "unused"))
+    layer = tf1compat.to_layer(lambda x: x * weight)
+    close(layer(X, training=True), 2 * X)
+    assert len(layer.weights) == 1 and list(map(float, layer.losses)) == [2]
+    eager = tf.Variable(1.0)
+    with pytest.raises(RuntimeError, match="made in eager mode"):
+        tf1compat.to_layer(lambda x: x * eager)(X)
+
+
 def test_float64():
     def model_fn(x):
         start = tf.constant(1 + 1e-12, tf.float64)
@@ -404,6 +416,11 @@ def test_contribs_cells_and_the_layers_of_compat_v1():
 
     assert tf1compat.to_layer(model_fn)(X).shape == (3, 5)
     assert v1.layers is stock
+
+
+def test_tf1_layers_are_not_called_deprecated(recwarn):
+    tf1compat.to_layer(convnet)(PICTURES)
+    assert not [warning for warning in recwarn if "deprecated" in str(warning.message)]
 
 
 def test_dropout_draws_anew_and_a_seed_repeats_the_first_weights():

@@ -27,6 +27,7 @@ _COLLECTIONS = (
     v1.GraphKeys.TRAINABLE_VARIABLES,
     v1.GraphKeys.TABLE_INITIALIZERS,
 )
+_LOSSES = (v1.GraphKeys.REGULARIZATION_LOSSES, v1.GraphKeys.LOSSES)
 _RESOURCES = ops.ALL_QUEUES | ops.VARIABLES | ops.TABLES
 
 _finished: weakref.WeakSet[tf.Graph] = weakref.WeakSet()
@@ -98,7 +99,21 @@ def _needed(
         chosen += serving
         waiting = [entry for entry in waiting if _resource(entry[1]) not in needed]
         needed.update(ops.ancestors(_ops_among(_leaves(serving))))
+    for key in _LOSSES:
+        # A regulariser is only a stand-in for its tensor.
+        tensors = [
+            source.get_tensor_by_name(x.name) for x in source.get_collection(key) if tf.is_tensor(x)
+        ]
+        losses = [loss for loss in tensors if _is_of_weights(loss, needed)]
+        chosen += [(key, loss) for loss in losses]
+        needed.update(ops.ancestors(loss.op for loss in losses))
     return needed, chosen
+
+
+def _is_of_weights(loss: tf.Tensor, needed: set[tf.Operation]) -> bool:
+    """Whether a loss depends on nothing but needed variables, as their regulariser does."""
+    starts = {op for op in ops.ancestors([loss.op]) if not op.inputs and op.type != "Const"}
+    return bool(starts) and all(ops.kind(op) in ops.VARIABLES and op in needed for op in starts)
 
 
 def _resource(item: Any) -> tf.Operation | None:

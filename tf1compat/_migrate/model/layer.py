@@ -46,7 +46,7 @@ class TF1Layer(keras.Layer):
     ) -> None:
         name = re.sub(r"\W", "", getattr(model_fn, "__name__", "")).strip("_") or "tf1_model"
         super().__init__(name=f"{name}_{keras.backend.get_uid(name)}", dtype=keras.config.floatx())
-        self._graphs = _Graphs(model_fn)
+        self._graphs = _Graphs(model_fn, self.name)
         self._checkpoint, self._moving_averages = checkpoint, moving_averages
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -165,9 +165,8 @@ class _Graphs:
         resources: By op name, the eager variables and tables that the functions share.
     """
 
-    def __init__(self, model_fn: Callable[..., Any]) -> None:
-        self._model_fn = model_fn
-        self._name = getattr(model_fn, "__name__", "the model function")
+    def __init__(self, model_fn: Callable[..., Any], layer_name: str) -> None:
+        self._model_fn, self._layer_name = model_fn, layer_name
         self._traces: dict[str, Trace] = {}
         self._specs: list[Any] = []  # A key may have an object's address, which must stay taken.
         self._functions: dict[tf.Graph, Callable[..., list[tf.Tensor]]] = {}
@@ -203,7 +202,7 @@ class _Graphs:
 
     def _warn(self, sentences: Iterable[str]) -> None:
         for sentence in sentences:
-            log.warn_once(f"in the layer made of {self._name}, {sentence}")
+            log.warn_once(f"in layer {self._layer_name!r}, {sentence}")
 
     def _new_trace(self, specs: Any, training: bool) -> Trace:
         args, kwargs = specs

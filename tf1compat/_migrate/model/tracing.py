@@ -93,6 +93,13 @@ def trace(
     while True:
         try:
             return build()
+        except RuntimeError as error:
+            if "capture an EagerTensor" not in str(error):
+                raise
+            raise RuntimeError(
+                "The model function uses a variable or table that was made in eager mode. Make its "
+                "object inside the function, as in lambda x: Model()(x)."
+            ) from error
         except (TypeError, ValueError) as error:
             remedies = _remedies(error, training, bool(modes.parameters(model_fn)))
             if not (untried := [name for name in remedies if name not in build.keywords]):
