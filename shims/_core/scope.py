@@ -102,7 +102,8 @@ def import_as_tf1(
     tf2: ModuleType = sys.modules["tensorflow"]
     if level or isinstance(tf2, Proxy):
         return stock_import(name, globals, locals, fromlist, level)
-    if found := _public_module(name):
+    found = _public_module(name)
+    if found and all(part == "*" or hasattr(found, part) for part in fromlist or ()):
         return found if fromlist and name != "tensorflow" else tf1 or _lasting_tf1()
     try:
         module = stock_import(name, globals, locals, fromlist, level)
@@ -111,6 +112,8 @@ def import_as_tf1(
             raise
         importer.start()
         module = stock_import(name, globals, locals, fromlist, level)
+    if name.startswith("tensorflow.contrib"):
+        vars(tf2).pop("contrib", None)  # The import has put it there. Libraries take it for TF1.
     if module is tf2:
         return tf1 or _lasting_tf1()
     if any(registry.get(f"{name}.{part}") for part in fromlist or ()):

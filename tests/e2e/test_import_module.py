@@ -53,7 +53,7 @@ def test_the_module_has_tf1_and_the_program_keeps_tf2():
             "def later():\n"
             "    import late\n"
             "    return late.tf.to_float(3)\n",
-            "job/sibling.py": "import tensorflow as tf\nslim = tf.contrib.slim\n",
+            "job/sibling.py": "import tensorflow.contrib.slim as slim, tensorflow as tf\n",
             "job/late.py": "import tensorflow as tf\nSPEC = tf.FixedLenFeature([], tf.int64)\n",
         }
     )
@@ -64,7 +64,7 @@ def test_the_module_has_tf1_and_the_program_keeps_tf2():
     assert old.batch is old.sibling.tf.train.batch is tf.compat.v1.train.batch
     assert old.Dense is old.layers.Dense is old.tf.keras.layers.Dense is not keras.layers.Dense
     assert state() == before
-    assert not hasattr(tf, "placeholder")
+    assert not hasattr(tf, "contrib")
 
 
 @pytest.mark.parametrize("name", ["pkg.data.reader", "pkg/data/reader.py"])
@@ -159,6 +159,20 @@ def test_argparse_gets_the_arguments_and_the_main_program_does_not_run(guard):
     assert tf1compat.import_module("job.py", ["--rows", "2"]) is old
     with pytest.raises(ImportError, match="was imported before"):
         tf1compat.import_module("job.py", ["--rows", "4"])
+
+
+def test_a_main_program_in_a_sibling_is_stopped_at_its_runners():
+    write(
+        {
+            "job.py": "import trainer\ntrainer.go()\nopen('trained', 'w')\ndef last(): return 7",
+            "trainer.py": "import tensorflow as tf\n" + COUNT.format(2) + "def go():\n"
+            "    batch = inputs()\n"
+            "    with tf.train.MonitoredSession() as session:\n"
+            "        open('trained', 'w')\n",
+        }
+    )
+    assert tf1compat.import_module("job.py").last() == 7
+    assert not Path("trained").exists()
 
 
 def test_a_module_that_was_imported_plainly_moves_to_tf1(monkeypatch):

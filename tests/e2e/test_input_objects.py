@@ -106,6 +106,7 @@ def test_a_class_gives_the_attributes_that_hold_its_batch(old):
     dataset = tf1compat.to_dataset(old.Loader, 2)
     assert listed(dataset) == [{"batch": [10, 11], "twice": [20, 22]}]
     assert dataset.tf1_result.count == 2
+    assert listed(tf1compat.to_dataset(old.Loader(2))) == listed(dataset)
 
 
 def test_a_class_without_queues_stays_eager(old):

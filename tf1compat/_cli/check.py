@@ -55,7 +55,7 @@ def main(arguments: argparse.Namespace) -> int:
     if not Function.is_named(arguments.old):
         return check_script.main(arguments, _tolerance(arguments))
     check_script.refuse_options(arguments)
-    old = Function.parse(arguments.old, arguments.script_args)
+    old = Function.parse(arguments.old, arguments.script_args, arguments.python2)
     new = None if arguments.new is None else Function.parse(arguments.new, old.argv)
     verdict = compare(old, new, arguments)
     print(json.dumps(verdict.to_json(), indent=2) if arguments.format == "json" else verdict)

@@ -39,7 +39,6 @@ def refuse_options(arguments: argparse.Namespace) -> None:
         "--strict": arguments.strict,
         "--no-optimize": not arguments.optimize,
         "-m": arguments.is_module,
-        "--python2": arguments.python2,
     }
     for option in filter(given.__getitem__, given):
         raise UsageError(f"{option} applies to a whole script, not to {arguments.old}")

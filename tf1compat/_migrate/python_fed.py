@@ -8,9 +8,11 @@ from tf1compat._graph import ops
 
 
 def remedy(graph: tf.Graph) -> str | None:
-    """The `from_generator` call for the first queue with placeholders behind it, if any."""
+    """The `from_generator` code for the first queue that has placeholders and no runner, if any."""
+    runners = graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS)
+    run = set(ops.ancestors(ops.as_op(op) for runner in runners for op in runner.enqueue_ops))
     for enqueue in graph.get_operations():
-        if ops.kind(enqueue) in ops.ENQUEUES:
+        if ops.kind(enqueue) in ops.ENQUEUES and enqueue not in run:
             before = ops.ancestors([enqueue])
             if fed := [op.outputs[0] for op in before if ops.kind(op) == "Placeholder"]:
                 return _remedy(enqueue, fed)
@@ -38,7 +40,7 @@ def _remedy(enqueue: tf.Operation, fed: list[tf.Tensor]) -> str:
         "Turn the loop that feeds it into a generator, rows(), which yields the values for "
         f"{names} in place of running the enqueue. It needs no thread. Then write:\n"
         + "".join(f"    {step}\n" for step in steps)
-        + "Ops after the dequeue go in dataset.map, and later queues become tf1compat.data's."
+        + "Ops after the dequeue go in dataset.map, and tf1compat.data has any later queues."
     )
 
 

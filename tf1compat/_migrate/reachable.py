@@ -6,6 +6,7 @@ import argparse
 import collections
 import contextlib
 import copy
+import dis
 import functools
 import sys
 from collections.abc import Callable, Iterable
@@ -18,6 +19,7 @@ from tf1compat._diagnostics.installed import is_installed
 from tf1compat.shims._core import scope
 
 _ATOMS = frozenset({bool, bytes, float, int, str, type(None)})
+_GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
 _RECORDS = (SimpleNamespace, argparse.Namespace)
 # The objects of these packages wrap ops: queues, readers, runners, variables, slim's decoders.
 _WRAPPERS = ("tensorflow.python.", "tf_slim.", "tf1compat.shims.")
@@ -119,11 +121,12 @@ class Walk:
         if _is_users(function.__globals__.get("__name__")):
             for name in ("__defaults__", "__kwdefaults__"):
                 self._set(functools.partial(setattr, function, name), getattr(function, name))
-            names = _spelled(function.__code__)
+            variables, names = _spelled(function.__code__)
             self.names |= names
-            cells = _cell_values(function)
-            for namespace in _namespaces(function.__globals__, cells, names):
-                self._change_names(namespace, sorted(names))
+            self._change_names(function.__globals__, sorted(variables))
+            values = [*_cell_values(function), *map(function.__globals__.get, variables)]
+            for module in _modules(values, names):
+                self._change_names(vars(module), sorted(names))
 
     def _change_names(self, namespace: dict[str, Any], names: Iterable[str]) -> None:
         for name in filter(namespace.__contains__, names):
@@ -146,9 +149,15 @@ def _attributes(value: Any) -> dict[str, Any]:
         return {}
 
 
-def _spelled(code: CodeType) -> set[str]:
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*map(_spelled, inner))
+@functools.lru_cache(maxsize=4096)
+def _spelled(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
+    """The globals that the code reads, and all the names and attributes that it spells."""
+    reads = (step for step in dis.get_instructions(code) if step.opname in _GLOBAL_READS)
+    inner = [_spelled(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
+    return (
+        frozenset(step.argval for step in reads).union(*(variables for variables, _ in inner)),
+        frozenset(code.co_names).union(*(names for _, names in inner)),
+    )
 
 
 def _cell_values(function: FunctionType) -> list[Any]:
@@ -159,14 +168,12 @@ def _cell_values(function: FunctionType) -> list[Any]:
     return values
 
 
-def _namespaces(first: dict[str, Any], cells: list[Any], names: set[str]) -> list[dict[str, Any]]:
-    """A function's globals, and those of the user's modules that it spells or holds."""
-    found = [first]
-    values = [*cells, *map(first.get, names)]
+def _modules(values: list[Any], names: frozenset[str]) -> list[ModuleType]:
+    """The user's modules among the values, and those that the names lead to from there."""
+    found: list[ModuleType] = []
     for value in values:
-        is_users = type(value) is ModuleType and _is_users(value.__name__)
-        if is_users and not any(vars(value) is namespace for namespace in found):
-            found.append(vars(value))
+        if type(value) is ModuleType and value not in found and _is_users(value.__name__):
+            found.append(value)
             values += map(vars(value).get, names)
     return found
 

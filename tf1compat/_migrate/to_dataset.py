@@ -16,7 +16,7 @@ from tf1compat._compiler.frontend.planner import Planner
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
-from tf1compat._migrate import python_fed
+from tf1compat._migrate import constructors, python_fed
 from tf1compat._migrate.cache_argument import take_cache
 from tf1compat._migrate.results import as_structure
 from tf1compat._migrate.tf1_graph import tf1_call, tf1_graph
@@ -30,6 +30,9 @@ def dataset_of(
     input_fn: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tf.data.Dataset:
     """Calls the function in a graph of its own, and compiles what it returns."""
+    if not callable(input_fn) and constructors.has_graph(type(input_fn)):
+        holder = input_fn
+        return dataset_of(lambda: holder, args, kwargs)
     if not callable(input_fn):
         raise TypeError(
             f"input_fn must be a function, not {type(input_fn).__name__}: pass it uncalled, "
@@ -74,7 +77,10 @@ def dataset_of(
 
 def _compile(tensors: Sequence[tf.Tensor], graph: tf.Graph) -> EagerPipeline:
     if not tensors:
-        raise TypeError("input_fn must return the tensors of a batch, but it returned none.")
+        raise TypeError(
+            "input_fn must return the tensors of a batch, but it returned none. If a method builds "
+            "the batch, pass that method."
+        )
     if any(tensor.graph is not graph for tensor in tensors):
         raise ValueError("input_fn must build its tensors in the default graph, when it is called.")
     final, _ = with_sources(Enqueue(tensors[0].op, tuple(tensors)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 _SESSIONS = {"Session", "InteractiveSession", "MonitoredSession", "MonitoredTrainingSession"}
@@ -42,9 +42,18 @@ def without_main_program(tree: ast.Module, name: str | None, has_args: bool) -> 
         body.append(node)
         if isinstance(node, ast.If) and _is_main_guard(node):
             body += _options(node.body, calls, starters, parsers)
-    bound = _bound_names(body)
-    body += [n for n in tree.body[cut:] if _is_definition(n) or _is_new_constant(n, bound)]
-    return ast.Module(body, tree.type_ignores)
+    return ast.Module(body + _definitions(tree.body[cut:], _bound_names(body)), [])
+
+
+def definitions_after(tree: ast.Module, line: int, bound: Collection[str]) -> ast.Module:
+    """What is still to run of a module whose main program was stopped at a line."""
+    rest = [node for node in tree.body if node.lineno > line]
+    futures = [node for node in tree.body if getattr(node, "module", None) == "__future__"]
+    return ast.Module(futures + _definitions(rest, bound), [])
+
+
+def _definitions(statements: list[ast.stmt], bound: Collection[str]) -> list[ast.stmt]:
+    return [node for node in statements if _is_definition(node) or _is_new_constant(node, bound)]
 
 
 class _Calls:
@@ -127,7 +136,7 @@ def _is_main_guard(node: ast.If) -> bool:
     return ast.unparse(node.test) in ("__name__ == '__main__'", "'__main__' == __name__")
 
 
-def _is_new_constant(node: ast.stmt, bound: set[str]) -> bool:
+def _is_new_constant(node: ast.stmt, bound: Collection[str]) -> bool:
     """Whether the statement gives a literal to names that have no value yet."""
     if not isinstance(node, ast.Assign):
         return False

@@ -9,16 +9,22 @@ import functools
 import re
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import tensorflow.compat.v2 as tf
+
 from tf1compat import _python2
+from tf1compat._diagnostics.errors import StopScript
 from tf1compat._diagnostics.installed import is_installed
+from tf1compat._diagnostics.log import warn_once
 from tf1compat._migrate import constructors
 from tf1compat._migrate.loader import old_keras
+from tf1compat._migrate.loader.main_program import definitions_after
 from tf1compat._migrate.loader.script import NEVER_SHADOWED, forget, is_loaded_from, modules_in
 from tf1compat._migrate.tf1_graph import tf1_graph
 from tf1compat._python2.old_builtins import Builtins
@@ -104,7 +110,7 @@ class Project:
         self.loaded.append(module)
         with self.active(), self._in_tf1():
             scope.keep_on_tf1(names)
-            exec(compile(tree, path, "exec", dont_inherit=True), names)
+            _run_up_to_runners(tree, path, names)
         constructors.give_graphs(module)
 
     def _import(
@@ -171,6 +177,31 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         self._project.execute(module, self.path)
+
+
+def _run_up_to_runners(tree: ast.Module, path: str, names: dict[str, Any]) -> None:
+    """Executes a module. If it starts queue runners, only its definitions run from there on.
+
+    That stops a main program which the module's own source does not show, as in `trainer.run()`.
+    """
+
+    def stop(*args: Any, **kwargs: Any) -> None:
+        raise StopScript
+
+    runner = tf.compat.v1.train.QueueRunner
+    stock, runner.create_threads = runner.create_threads, stop
+    try:
+        exec(compile(tree, path, "exec", dont_inherit=True), names)
+    except StopScript as stopped:
+        frames = traceback.walk_tb(stopped.__traceback__)
+        line = next(line for frame, line in frames if frame.f_globals is names)
+        warn_once(
+            f"{path}:{line} starts queue runners as the file is imported, so only definitions and "
+            "constants run from there on. [main-program]"
+        )
+        exec(compile(definitions_after(tree, line, names), path, "exec", dont_inherit=True), names)
+    finally:
+        runner.create_threads = stock
 
 
 def _current_import(*args: Any) -> ModuleType:
