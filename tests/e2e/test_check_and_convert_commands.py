@@ -45,7 +45,7 @@ def _files():
                 import tensorflow as tf
                 FACTOR = 2
                 def halve(x):
-                    return tf.to_float(x) / 2
+                    return getattr(tf, "to_float")(x) / 2
             """,
             "count.txt": "10",
             "new.py": """
@@ -99,7 +99,7 @@ def test_a_terminal_shows_progress_on_stderr(capsys, monkeypatch):
         ("check new.py:inputs -a 1", "name the TF1 function first"),
         ("check job/old.py:inputs job/sibling.py:halve -a 1", "AttributeError"),
         ("check job/old.py:inputs --max-rows 0", "above 0"),
-        ("convert job/old.py:gone", "no top-level function 'gone'"),
+        ("convert job/old.py:gone", "no function, class or method 'gone'"),
         ("convert count.txt:inputs -o job/old.py", "never overwrites"),
         ("convert job/old.py:inputs -o gone/new.py", "no such folder"),
         ("convert job/old.py:inputs --no-check -a 4", "which --no-check skips"),
@@ -141,7 +141,7 @@ def test_convert_writes_nothing_that_failed_its_check_unless_told_to(capsys):
     assert "to_float" in capsys.readouterr().err
     assert not Path("out.py").exists()
     assert main([*command, "--no-check"]) == 0
-    assert "sibling.halve" in Path("out.py").read_text()
+    assert "def halve" in Path("out.py").read_text()
 
 
 def test_a_refusal_is_one_line_and_exit_code_1(capsys):

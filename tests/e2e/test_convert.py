@@ -83,9 +83,8 @@ def test_a_csv_reader_keeps_its_names_and_comments():
                 return x, word
 
             dataset = dataset.map(preprocess, num_parallel_calls=tf.data.AUTOTUNE)
-            dataset = data.batch(dataset, size)
             # The short batch is dropped.
-            return dataset
+            return data.batch(dataset, size)
         '''
     )
 

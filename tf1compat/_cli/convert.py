@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import difflib
 import sys
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tf1compat._cli import launcher
 from tf1compat._cli.check import add_call_options, compare
 from tf1compat._diagnostics import versions
 from tf1compat._diagnostics.errors import UsageError
 from tf1compat._migrate.loader import Function
+
+if TYPE_CHECKING:
+    from tf1compat._migrate.convert.convert import Conversion
 
 HELP = {
     "help": "rewrite a TF1 input function on tf.data",
@@ -34,11 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-check", action="store_true", help="do not run the function to check the result"
     )
     add_call_options(parser)
+    launcher.add_python2_option(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     """Prints or writes the conversion, and returns the exit code."""
-    old, output = Function.parse(arguments.function, arguments.script_args), arguments.output
+    old = Function.parse(arguments.function, arguments.script_args, arguments.python2)
+    output = arguments.output
     _check_options(arguments)
     versions.check()
 
@@ -46,7 +52,7 @@ def main(arguments: argparse.Namespace) -> int:
     from tf1compat._migrate.convert.source import Refusal
 
     try:
-        conversion = convert(old.path, old.name)
+        conversion = convert(old.path, old.name, old.python2)
     except Refusal as refusal:
         _say(f"{refusal}. tf1compat.to_dataset needs no rewrite, and may take this function.")
         return 1
@@ -55,9 +61,9 @@ def main(arguments: argparse.Namespace) -> int:
         lines = before.splitlines(keepends=True), after.splitlines(keepends=True)
         sys.stdout.writelines(difflib.unified_diff(*lines, str(old), f"{old} on tf.data"))
         sys.stdout.flush()
-    if not arguments.no_check and not _passes_check(old, conversion.after.bytes, arguments):
+    if not arguments.no_check and not _passes_check(old, conversion, arguments):
         if output is not None:
-            _say(f"{output} was not written. To get it anyway, pass --no-check in place of --arg.")
+            _say(f"{output} was not written. To get it anyway, pass --no-check and no arguments.")
         return 1
     if output is not None:
         try:
@@ -75,28 +81,37 @@ def _check_options(arguments: argparse.Namespace) -> None:
         raise UsageError(f"{output} exists, and convert never overwrites a file")
     if output is not None and not output.parent.is_dir():
         raise UsageError(f"no such folder: {output.parent}")
-    if arguments.no_check and (
-        arguments.arg or arguments.max_rows or arguments.tolerance is not None
-    ):
+    is_for_check = (
+        _has_arguments(arguments) or arguments.max_rows or arguments.tolerance is not None
+    )
+    if arguments.no_check and is_for_check:
         raise UsageError(
-            "--arg, --max-rows and --tolerance are for the check, which --no-check skips"
+            "--arg, --max-rows, --tolerance and the file's own arguments are for the check, "
+            "which --no-check skips"
         )
 
 
-def _passes_check(old: Function, source: bytes, arguments: argparse.Namespace) -> bool:
-    """False if the check ran and failed. Without `--arg`, being unable to run it is no failure."""
+def _has_arguments(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.arg or arguments.script_args)
+
+
+def _passes_check(old: Function, conversion: Conversion, arguments: argparse.Namespace) -> bool:
+    """False if the check ran and failed. Without arguments, it may be unable to run."""
+    from tf1compat._migrate.convert.fed_classes import FedFunction
+
     with tempfile.TemporaryDirectory() as folder:
         # AutoGraph reads a function's source from its file.
         path = Path(folder, f"{old.path.stem}_converted.py")
-        new = dataclasses.replace(old, path=path, home=old.path)
-        new.path.write_bytes(source)
+        path.write_bytes(conversion.after.bytes)
+        new = Function(path, conversion.name, old.path, old.argv)
+        fed = FedFunction(**vars(old), classes=conversion.fed_classes)
         try:
-            verdict = compare(old, new, arguments)
+            verdict = compare(fed, new, arguments)
         except UsageError as error:
             if str(error).startswith(str(new.path)):
                 _say(f"the result fails at line {str(error).removeprefix(f'{new.path}:')}")
                 return False
-            if arguments.arg:
+            if old.is_call or _has_arguments(arguments):
                 raise
             _say(f"the result is not checked: {error}")
             return True

@@ -20,6 +20,7 @@ _PYTHON3_NODES = (
     ast.Nonlocal,
     ast.YieldFrom,
 )
+_NAME_FIXERS = ("basestring", "dict", "filter", "has_key", "long", "map", "xrange", "zip")
 _PYTHON3_FIELDS = ("annotation", "cause", "kwonlyargs", "posonlyargs", "returns")
 
 
@@ -42,6 +43,13 @@ def parse(contents: bytes, path: str) -> ast.Module | None:
         return _parse_python2(source, path)
     except SyntaxError:
         return None
+
+
+def as_python3(contents: bytes, path: str) -> str:
+    """The text of a Python 2 file with Python 3's syntax and names. Division is left as it is."""
+    if parse(contents, path) is None:
+        return importlib.util.decode_source(contents)
+    return str(_refactor(importlib.util.decode_source(contents), path, _NAME_FIXERS))
 
 
 def future_features(tree: ast.Module) -> set[str]:
@@ -94,7 +102,7 @@ def _parse_python2(source: str, path: str) -> ast.Module:
     return module
 
 
-def _refactor(source: str, path: str) -> Any:
+def _refactor(source: str, path: str, more_fixers: tuple[str, ...] = ()) -> Any:
     """The fissix tree of the source, rewritten to Python 3's grammar."""
     # Importing fissix loads its grammars, which a run without Python 2 should not wait for.
     from fissix import refactor
@@ -105,7 +113,7 @@ def _refactor(source: str, path: str) -> Any:
             raise  # Called while handling the parser's error, which fissix would only log.
 
     try:
-        tool = Tool([f"fissix.fixes.fix_{name}" for name in _FIXERS])
+        tool = Tool([f"fissix.fixes.fix_{name}" for name in (*_FIXERS, *more_fixers)])
         tree = tool.refactor_string(source + "\n", path)
     except parse.ParseError as error:
         _, (line, _) = error.context

@@ -12,10 +12,14 @@ The source follows those steps: read `_producers`, `_readers`, `_shuffling` and 
 from tf1compat.data._batching import (
     batch,
     batch_join,
+    batch_unpadded,
+    filter_rows,
     prefetch_queue,
     shuffle_batch,
     shuffle_batch_join,
 )
+from tf1compat.data._buckets import bucket, bucket_by_sequence_length
+from tf1compat.data._parallel_read import parallel_read
 from tf1compat.data._producers import (
     input_producer,
     range_input_producer,
@@ -39,7 +43,12 @@ __all__ = [
     "WholeFileReader",
     "batch",
     "batch_join",
+    "batch_unpadded",
+    "bucket",
+    "bucket_by_sequence_length",
+    "filter_rows",
     "input_producer",
+    "parallel_read",
     "prefetch_queue",
     "range_input_producer",
     "shuffle_batch",

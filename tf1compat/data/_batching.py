@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -50,7 +51,7 @@ def batch(
         )
         return batches.prefetch(-(-capacity // batch_size))
 
-    return resumable(build, _rows_of(dataset, enqueue_many, shapes, dynamic_pad))
+    return resumable(build, rows_of(dataset, enqueue_many, shapes, dynamic_pad))
 
 
 def shuffle_batch(
@@ -75,7 +76,7 @@ def shuffle_batch(
         Batches with the structure of a row.
     """
     check_positive("batch_size", batch_size)
-    rows = _rows_of(dataset, enqueue_many, shapes, dynamic_pad=False)
+    rows = rows_of(dataset, enqueue_many, shapes, dynamic_pad=False)
     return batch(
         shuffle_for_batches(rows, capacity, min_after_dequeue, seeds_for(seed), batch_size),
         batch_size,
@@ -117,6 +118,56 @@ def shuffle_batch_join(
         Batches with the structure of a row.
     """
     return shuffle_batch(join(datasets), batch_size, capacity, min_after_dequeue, **options)
+
+
+def batch_unpadded(dataset: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:
+    """Groups rows whose shapes differ, as object_detection's BatchQueue does.
+
+    Args:
+        dataset: Rows of dense tensors, whose ranks are known.
+        batch_size: Rows per group. A smaller last group is dropped.
+
+    Returns:
+        Tuples of `batch_size` rows, each with the shapes that it came with.
+    """
+    check_dataset("dataset", dataset)
+    specs = dataset.element_spec
+
+    def with_shapes(*parts: Any) -> Any:
+        row = tf.nest.pack_sequence_as(specs, tf.nest.flatten(parts))
+        return row, tf.nest.map_structure(tf.shape, row)
+
+    def unpad(index: int, spec: tf.TensorSpec, padded: tf.Tensor, shapes: tf.Tensor) -> tf.Tensor:
+        if spec.shape.is_fully_defined():
+            return padded[index]
+        tensor = tf.slice(padded[index], [0] * spec.shape.rank, shapes[index])
+        return tf.ensure_shape(tensor, spec.shape)
+
+    def split(rows: Any, shapes: Any) -> tuple[Any, ...]:
+        each = (functools.partial(unpad, index) for index in range(batch_size))
+        return tuple(tf.nest.map_structure(function, specs, rows, shapes) for function in each)
+
+    padded = batch(dataset.map(as_written(with_shapes)), batch_size, dynamic_pad=True)
+    return padded.map(as_written(split))
+
+
+def filter_rows(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """Applies the `keep_input` of `maybe_batch` and its relatives.
+
+    Args:
+        dataset: Pairs of a boolean and an element. For `enqueue_many`, the first may be a vector
+            with a boolean for each of the element's rows.
+
+    Returns:
+        The elements, without what was marked False. They are ready for the same batcher.
+    """
+    check_dataset("dataset", dataset)
+    rank = dataset.element_spec[0].shape.rank
+    if rank not in (0, 1):
+        raise ValueError(f"keep_input must be a scalar or a vector, but its rank is {rank}")
+    pairs = dataset.unbatch() if rank else dataset
+    kept = pairs.filter(as_written(lambda keep, _: keep)).map(as_written(lambda _, row: row))
+    return kept.batch(1) if rank else kept
 
 
 def prefetch_queue(dataset: tf.data.Dataset, capacity: int = 8) -> tf.data.Dataset:
@@ -168,9 +219,10 @@ def bucket(
     )
 
 
-def _rows_of(
+def rows_of(
     dataset: tf.data.Dataset, enqueue_many: bool, shapes: Sequence[Any] | None, dynamic_pad: bool
 ) -> tf.data.Dataset:
+    """The rows that a batcher would enqueue. Raises if their shapes do not allow batching."""
     check_dataset("dataset", dataset)
 
     def build(elements: tf.data.Dataset) -> tf.data.Dataset:

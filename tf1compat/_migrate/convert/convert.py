@@ -3,76 +3,113 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import libcst as cst
 
-from tf1compat._migrate.convert import excerpt, syntax
-from tf1compat._migrate.convert.calls import Calls
-from tf1compat._migrate.convert.flatten import Flattener
+from tf1compat._diagnostics.errors import UsageError
+from tf1compat._migrate.convert import layout, syntax
+from tf1compat._migrate.convert.bundle import Bundle
+from tf1compat._migrate.convert.calls import Calls, Role
+from tf1compat._migrate.convert.fed_classes import FedClass
 from tf1compat._migrate.convert.modernize import Modernizer
-from tf1compat._migrate.convert.pipeline import Translator
-from tf1compat._migrate.convert.prune import prune
-from tf1compat._migrate.convert.source import Source
+from tf1compat._migrate.convert.program import Program
+from tf1compat._migrate.convert.project import Project
+from tf1compat._migrate.convert.prune import without_summaries
+from tf1compat._migrate.convert.source import Refusal, Source
+from tf1compat._migrate.convert.syntax import code
 
 
 @dataclasses.dataclass(frozen=True)
 class Conversion:
-    """The function with all that it needs from its module, before and after."""
+    """The input code with all that it needs from its project, before and after.
+
+    Attributes:
+        name: What stands for the old name in `after`, which has no siblings to refer to.
+        fed_classes: The old classes whose threads a check has to start.
+    """
 
     before: cst.Module
     after: cst.Module
+    name: str
+    fed_classes: tuple[FedClass, ...]
 
 
-def convert(path: Path, name: str) -> Conversion:
-    """Converts a top-level function without running anything.
+def convert(path: Path, name: str, python2: bool = False) -> Conversion:
+    """Converts input code without running anything.
 
     Args:
-        path: The file that holds the function.
-        name: The function's name.
+        path: The file that holds or imports the code.
+        name: A function, a class or a method, or a call of one, as the command line takes them.
+        python2: Whether the files are in Python 2's syntax.
 
     Returns:
         The old and the new code. `Refusal` is raised if no new code would give the same data.
     """
-    source = Source(path, name)
-    old, calls = source.function, Calls(source)
-    line = source.line_of(old)
-    if not calls.among(old):
-        source.refuse(line, f"{name} makes no queue call, itself or through its module's functions")
-    aliases = (a for a in source.imports if source.full_name(cst.Name(a)) == "tensorflow")
-    tf, data = next(aliases, None) or source.fresh_name("tf"), source.fresh_name("data", "tf1data")
+    bundle = Bundle(Project(path, python2=python2), name)
+    source, entry = Source(bundle), cst.parse_expression(bundle.entry)
+    functions = _named_functions(source, entry)
+    if not functions:
+        raise UsageError(f"{path} has no function, class or method '{code(_callee(entry))}'")
+    calls = Calls(source)
+    source.name_data(f for f in [*source.functions.values(), *source.owners] if calls.mention(f))
+    try:
+        program, module = _translate(source, entry, functions, path, keeps_helpers=True)
+    except Refusal:
+        program, module = _translate(source, entry, functions, path, keeps_helpers=False)
 
-    statements = prune(source, calls, Flattener(source, calls).flatten())
-    body = Translator(source, calls, tf, data, statements).translate()
-    new = syntax.with_body(old, body).with_changes(returns=None)
-
-    nodes = excerpt.needed_by(source, old, new)
-    for node in nodes:
-        for call in calls.among(node) if node is not new else ():
-            source.refuse(source.line_of(call), f"{name} depends on this use of a queue or Session")
-    modernizer = Modernizer(source, tf)
-    nodes = _with_imports(source, [node.visit(modernizer) for node in nodes], tf, data)
-    before = excerpt.needed_by(source, old, old)
-    return Conversion(excerpt.as_module(source, before), excerpt.as_module(source, nodes))
+    module = without_summaries(source, module).visit(Modernizer(source))
+    module = _needed(layout.with_imports(source, module), bundle.entry, path)
+    fed = tuple(feeder.fed_class for feeder in program.feeders)
+    return Conversion(layout.tidy(source.module), layout.tidy(module), bundle.entry, fed)
 
 
-def _with_imports(source: Source, nodes: Sequence[Any], tf: str, data: str) -> list[Any]:
-    """The statements with plain TF2 in the place of TF1, and with the layer's own imports."""
+def _translate(
+    source: Source, entry: Any, functions: list[cst.FunctionDef], path: Path, keeps_helpers: bool
+) -> tuple[Program, cst.Module]:
+    """The module with its new functions, and without what only the old ones needed."""
+    program = Program(source, entry, keeps_helpers)
+    calls, named = program.calls, [f for f in functions if f in program.calls.helpers]
+    if not named:
+        reason = f"{code(_callee(entry))} makes no queue call, itself or through its helpers"
+        source.refuse(source.line_of(functions[0]), reason)
+    nested = [f for call in calls.among(entry, Role.HELPER) for f in calls.callees(call)]
+    for function in [*named, *filter(calls.helpers.__contains__, nested)]:
+        program.convert(function)
+    new: dict[Any, Any] = {old: converted.node for old, converted in program.converted.items()}
+    new |= {feeder.method: feeder.generator for feeder in program.feeders}
+    module = _needed(syntax.replace_nodes(source.module, new), code(entry), path)
 
-    def is_tf1(node: Any) -> bool:
-        bound = syntax.flow_of(node).binds if excerpt.is_import(node) else ()
-        return {source.full_name(cst.Name(name)) for name in bound} == {"tensorflow"}
+    kept = {_signature(node) for node in syntax.definitions(module)}
+    for node in syntax.definitions(source.module):
+        if node not in new and _signature(node) in kept:
+            for call in calls.among(node):
+                if calls.role(call) is not Role.READER:
+                    reason = f"{code(_callee(entry))} depends on this use of a queue or Session"
+                    source.refuse(source.line_of(call), reason)
+    return program, module
 
-    reads = {name for node in nodes for name in syntax.flow_of(node).reads}
-    lines = ["import tensorflow" + ("" if tf == "tensorflow" else f" as {tf}")]
-    lines += ["import tf1compat"] * ("tf1compat" in reads)
-    lines += ["from tf1compat import data" + ("" if data == "data" else f" as {data}")]
-    imports = [cst.parse_statement(line) for line in lines]
-    place = next((index for index, node in enumerate(nodes) if is_tf1(node)), None)
-    if place is None:
-        place = sum("__future__" in syntax.code(node) for node in nodes[:1])
-        return [*nodes[:place], *imports, *nodes[place:]]
-    imports[0] = syntax.keep_comments(imports[0], nodes[place])
-    return [*nodes[:place], *imports, *(node for node in nodes[place:] if not is_tf1(node))]
+
+def _named_functions(source: Source, entry: Any) -> list[cst.FunctionDef]:
+    """The functions that the user's name may stand for."""
+    callee = _callee(entry)
+    if not isinstance(callee, cst.Attribute):
+        start = source.method(source.classes.get(code(callee)), "__init__")
+        return list(filter(None, [source.functions.get(code(callee)) or start]))
+    if owner := source.classes.get(code(_callee(callee.value))):
+        return list(filter(None, [source.method(owner, callee.attr.value)]))
+    return [method for method in source.owners if method.name.value == callee.attr.value]
+
+
+def _callee(entry: Any) -> Any:
+    return entry.func if isinstance(entry, cst.Call) else entry
+
+
+def _needed(module: cst.Module, entry: str, path: Path) -> cst.Module:
+    return cst.parse_module(Bundle(Project(path, module.code), entry).text)
+
+
+def _signature(node: Any) -> str:
+    """The code of a statement, whatever its comments and its indentation are."""
+    return "".join(code(node.with_changes(leading_lines=[])).split())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import functools
 from collections.abc import Iterable
 
 # Methods that change their object, even where the result is used.
@@ -12,7 +13,7 @@ _MUTATORS = {"pop", "popitem", "setdefault"}
 
 @dataclasses.dataclass(frozen=True)
 class Flow:
-    """The variables of one statement.
+    """The variables of one statement. Each attribute of `self` is one, named as in "self.size".
 
     Attributes:
         reads: Those whose earlier value it may use.
@@ -27,10 +28,17 @@ class Flow:
     mutates: frozenset[str]
 
     @classmethod
+    @functools.lru_cache(maxsize=4096)
     def of(cls, code: str) -> Flow:
         """Analyses the source text of a statement."""
+        return cls.of_tree(ast.parse(code))
+
+    @classmethod
+    @functools.lru_cache(maxsize=4096)
+    def of_tree(cls, tree: ast.AST) -> Flow:
+        """Analyses a parsed statement."""
         scope = _Scope()
-        scope.visit(ast.parse(code))
+        scope.visit(tree)
         return cls(*map(frozenset, (scope.reads, scope.binds, scope.bound, scope.mutates)))
 
 
@@ -42,6 +50,15 @@ def reads_before_writes(flows: Iterable[Flow]) -> set[str]:
         reads |= flow.reads - replaced
         replaced |= flow.replaces
     return reads
+
+
+def is_attribute(name: str) -> bool:
+    """Whether a variable of a `Flow` is an attribute of `self`."""
+    return name.startswith("self.")
+
+
+def _is_own(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "self"
 
 
 class _Scope(ast.NodeVisitor):
@@ -60,6 +77,8 @@ class _Scope(ast.NodeVisitor):
             self.reads.add(node.id)
 
     def visit_Attribute(self, node: ast.Attribute | ast.Subscript) -> None:
+        if _is_own(node):
+            return self.visit_Name(ast.Name(ast.unparse(node), node.ctx))
         if not isinstance(node.ctx, ast.Load) or getattr(node, "attr", None) in _MUTATORS:
             self._mutate(node)
         self.generic_visit(node)
@@ -68,15 +87,15 @@ class _Scope(ast.NodeVisitor):
 
     def visit_Expr(self, node: ast.Expr) -> None:
         if isinstance(node.value, ast.Call) and isinstance(node.value.func, ast.Attribute):
-            self._mutate(node.value.func)
+            self._mutate(node.value.func.value)
         self.generic_visit(node)
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self._visit_all([node.value, *node.targets])
 
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
-        if isinstance(node.target, ast.Name):
-            self.visit(ast.Name(node.target.id, ast.Load()))
+        if isinstance(node.target, ast.Name) or _is_own(node.target):
+            self.visit(ast.Name(ast.unparse(node.target), ast.Load()))
         self._visit_all([node.value, node.target])
 
     def visit_alias(self, node: ast.alias) -> None:
@@ -140,7 +159,7 @@ class _Scope(ast.NodeVisitor):
         self.binds.add(name)
 
     def _mutate(self, node: ast.expr) -> None:
-        while isinstance(node, ast.Attribute | ast.Subscript):
+        while isinstance(node, ast.Attribute | ast.Subscript) and not _is_own(node):
             node = node.value
-        if isinstance(node, ast.Name):
-            self.mutates.add(node.id)
+        if _is_own(node) or (isinstance(node, ast.Name) and node.id != "self"):
+            self.mutates.add(ast.unparse(node))

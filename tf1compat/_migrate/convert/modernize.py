@@ -9,22 +9,29 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
+import re
 from typing import Any
 
 import libcst as cst
 import libcst.matchers as m
 import tensorflow.compat.v2 as tf
 
-from tf1compat._migrate.convert.calls import bind
+from tf1compat._migrate.convert.calls import bind, is_reader
 from tf1compat._migrate.convert.source import Source, dotted_name
-from tf1compat._migrate.convert.syntax import code
+from tf1compat._migrate.convert.syntax import code, flow_of, simple
 from tf1compat.shims import _core
 
 _NAMESPACES = ["", "io.", "io.gfile.", "image.", "random.", "math.", "strings.", "sparse."]
 _NAMESPACES += ["debugging.", "linalg.", "signal.", "lookup."]
-_WRITTEN_AS_TF2 = ("data.AUTOTUNE", "data.Dataset.zip", "nest.flatten")
+_WRITTEN_AS_TF2 = ("data.AUTOTUNE", "data.Dataset.zip", "data.Dataset.from_", "nest.flatten")
+_OWN_NAMES = ("tensorflow.python", "tensorflow.core", "tensorflow.contrib.slim")
+_SLIM = r"^contrib\.slim(\.python\.slim)?"
+_MAKES_VARIABLES = re.compile(
+    r"get_variable|layers|\.conv|fully_connected|batch_norm|_scope\(.*\) as "
+)
 _CASTS = {"to_float": "float32", "to_double": "float64", "to_int32": "int32", "to_int64": "int64"}
 _REDUCTIONS = ("all", "any", "max", "mean", "min", "prod", "sum")
+_ASSERTIONS = ("equal", "greater", "greater_equal", "less", "less_equal", "positive")
 _SAME_NAME = (
     "argmax argmin boolean_mask convert_to_tensor cond constant expand_dims gather map_fn "
     "ones_like pad reshape shape size squeeze transpose zeros_like io.decode_csv io.decode_raw "
@@ -34,6 +41,7 @@ _SAME_NAME = (
 _EQUIVALENTS = {
     **{name: name for name in _SAME_NAME.split()},
     **{f"reduce_{name}": f"reduce_{name}" for name in _REDUCTIONS},
+    **{f"assert_{name}": f"debugging.assert_{name}" for name in _ASSERTIONS},
     "decode_csv": "io.decode_csv",
     "decode_raw": "io.decode_raw",
     "gfile.Exists": "io.gfile.exists",
@@ -42,6 +50,8 @@ _EQUIVALENTS = {
     "parse_example": "io.parse_example",
     "parse_single_example": "io.parse_single_example",
     "py_func": "numpy_function",
+    "string_join": "strings.join",
+    "substr": "strings.substr",
     "string_to_number": "strings.to_number",
     "train.match_filenames_once": "io.matching_files",
 }
@@ -55,10 +65,13 @@ _DIMENSION = m.Attribute(
 
 
 class Modernizer(cst.CSTTransformer):
-    """Rewrites the names under `import tensorflow`, which the new code knows as `alias`."""
+    """Rewrites the names that come from TensorFlow, and those of readers and of slim."""
 
-    def __init__(self, source: Source, alias: str) -> None:
-        self._source, self._alias = source, alias
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        assignments = (n for n in source.module.body if isinstance(simple(n), cst.Assign))
+        self._shorthands = {name for node in assignments for name in flow_of(node).binds}
+        self._has_variables = bool(_MAKES_VARIABLES.search(source.module.code))
 
     def on_visit(self, node: cst.CSTNode) -> bool:
         return not (isinstance(node, cst.Import | cst.ImportFrom) or self._old_name(node))
@@ -69,11 +82,23 @@ class Modernizer(cst.CSTTransformer):
         name = self._old_name(original_node)
         if not name:
             return updated_node
-        modern = _modern_name(name)
-        if modern is None:
+        if f"{name}.".startswith("contrib.slim."):
+            modern = cst.parse_expression(re.sub(_SLIM, self._source.slim, name))
+        elif is_reader(name):
+            modern = cst.parse_expression(f"{self._source.data}.{name}")
+        elif found := _modern_name(name):
+            modern = self._name(found)
+        else:
             line = self._source.line_of(original_node)
             self._source.refuse(line, f"TF2 has no {code(original_node)}")
-        return self._name(modern).with_changes(lpar=updated_node.lpar, rpar=updated_node.rpar)
+        return modern.with_changes(lpar=updated_node.lpar, rpar=updated_node.rpar)
+
+    def leave_ImportFrom(self, original_node: cst.ImportFrom, updated_node: cst.ImportFrom) -> Any:
+        name = dotted_name(updated_node.module) if updated_node.module else ""
+        if not name.startswith("tensorflow.contrib.slim"):
+            return updated_node
+        module = re.sub(_SLIM, "tf_slim", name.removeprefix("tensorflow."))
+        return updated_node.with_changes(module=cst.parse_expression(module))
 
     def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.Call:
         call = self._modern_call(original_node, updated_node)
@@ -90,20 +115,29 @@ class Modernizer(cst.CSTTransformer):
         if name in _CASTS and len(args) == 1:
             args = [cst.Arg(args[0].value), cst.Arg(self._name(_CASTS[name]))]
             return updated_node.with_changes(func=self._name("cast"), args=args)
-        if name == "name_scope" and args and m.matches(args[0], m.Arg(m.SimpleString(), None)):
-            return updated_node.with_changes(func=self._name(name), args=[cst.Arg(args[0].value)])
+        is_scope = name == "name_scope" or (name == "variable_scope" and not self._has_variables)
+        if is_scope and (label := _scope_name(args)):
+            return updated_node.with_changes(func=self._name("name_scope"), args=[cst.Arg(label)])
+        if is_reader(name):
+            args = [arg for arg in args if not m.matches(arg, m.Arg(keyword=m.Name("name")))]
+            return updated_node.with_changes(args=args)
         if name in _EQUIVALENTS and (adapted := _adapt_arguments(name, updated_node)):
             return adapted.with_changes(func=self._name(_EQUIVALENTS[name]))
         return updated_node
 
     def _old_name(self, node: cst.CSTNode) -> str:
-        """The name below `tf`; "" for all else, and for names that were imported one by one."""
-        name = self._source.full_name(node).removeprefix("tensorflow.")
-        base, _, rest = dotted_name(node).partition(".")
-        return name if rest and self._source.full_name(cst.Name(base)) == "tensorflow" else ""
+        """The name below `tf`. It is "" for all else, and for what keeps a name of its own."""
+        full_name, (base, _, rest) = self._source.full_name(node), dotted_name(node).partition(".")
+        root = self._source.full_name(cst.Name(base)) if rest else ""
+        is_public = full_name.startswith("tensorflow.") and not root.startswith(_OWN_NAMES)
+        return (
+            full_name.removeprefix("tensorflow.")
+            if root and is_public and base not in self._shorthands
+            else ""
+        )
 
     def _name(self, name: str) -> cst.BaseExpression:
-        return cst.parse_expression(f"{self._alias}.{name}")
+        return cst.parse_expression(f"{self._source.tf}.{name}")
 
 
 class _Shifter(cst.CSTTransformer):
@@ -120,11 +154,32 @@ class _Shifter(cst.CSTTransformer):
         return updated_node.with_changes(last_line=indent)
 
 
+def _scope_name(args: list[cst.Arg]) -> cst.BaseExpression | None:
+    """TF2's one argument for a scope that had a name, or a name and a default."""
+    if (
+        not args
+        or args[0].keyword
+        or any(m.matches(a, m.Arg(keyword=m.Name("reuse"))) for a in args)
+    ):
+        return None
+    if isinstance(args[0].value, cst.SimpleString):
+        return args[0].value
+    has_default = len(args) > 1 and m.matches(args[1], m.Arg(m.SimpleString()))
+    if isinstance(args[0].value, cst.Name) and has_default:
+        return cst.BooleanOperation(args[0].value, cst.Or(), args[1].value)
+    return None
+
+
 def _lookup(root: Any, name: str) -> Any:
     try:
         return operator.attrgetter(name)(root)
     except (AttributeError, ImportError):
         return None
+
+
+def _unwrapped(value: Any) -> Any:
+    """TensorFlow wraps some functions anew for each of their names."""
+    return inspect.unwrap(value) if inspect.isfunction(value) else value
 
 
 @functools.cache
@@ -134,13 +189,15 @@ def _tf2_names() -> dict[int, list[str]]:
         module = _lookup(tf, prefix[:-1]) if prefix else tf
         for name, value in vars(module).items():
             if inspect.isfunction(value) or inspect.isclass(value):
-                names.setdefault(id(value), []).append(prefix + name)
+                names.setdefault(id(_unwrapped(value)), []).append(prefix + name)
     return names
 
 
 def _modern_name(name: str) -> str | None:
-    if ".FLAGS" in name:  # Reading a flag would parse the command line.
-        return f"compat.v1.{name}"
+    if f"{name}.".startswith(("app.flags.", "flags.")):  # Unlike absl's, they parse themselves.
+        return f"compat.v1.{name.removeprefix('app.')}"
+    if re.fullmatch(r"logging\.(debug|error|info|warning)", name):
+        return name.replace("logging", "get_logger()")
     if name.startswith(_WRITTEN_AS_TF2):
         return name
     old = _lookup(tf.compat.v1, name)
@@ -148,9 +205,8 @@ def _modern_name(name: str) -> str | None:
         shim = _core.registry.get(f"tensorflow.{name}")
         module, _, target = str(shim.target if isinstance(shim, _core.Alias) else "").partition(":")
         return _modern_name(target) if module == "tensorflow.compat.v1" and target else None
-    if _lookup(tf, name) is old:
-        return name
-    return next(iter(_tf2_names().get(id(old), ())), f"compat.v1.{name}")
+    new, old = _unwrapped(_lookup(tf, name)), _unwrapped(old)
+    return name if new is old else next(iter(_tf2_names().get(id(old), ())), f"compat.v1.{name}")
 
 
 def _adapt_arguments(name: str, call: cst.Call) -> cst.Call | None:

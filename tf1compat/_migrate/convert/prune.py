@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import libcst as cst
@@ -11,30 +11,50 @@ import libcst.matchers as m
 
 from tf1compat._migrate.convert import syntax
 from tf1compat._migrate.convert.calls import Calls, Role
+from tf1compat._migrate.convert.flow import is_attribute
 from tf1compat._migrate.convert.source import Source
-from tf1compat._migrate.convert.syntax import Statement, calls_in, code
+from tf1compat._migrate.convert.syntax import Statement, code
 
-_SUMMARY = re.compile(r"tensorflow\.(summary\.\w+|\w+_summary)")
+_NOTES = {
+    r"tensorflow\.(summary\.\w+|\w+_summary)": (
+        "tf.data does not collect summaries. Write this one in the training loop:"
+    ),
+    r"tensorflow\.add_to_collections?": "A dataset has no graph collections:",
+}
 _SHAPE = m.Attribute(attr=m.Name("shape") | m.Name("get_shape"))
 
 
-def prune(source: Source, calls: Calls, statements: Sequence[Statement]) -> list[Statement]:
+def prune(
+    source: Source, calls: Calls, statements: Sequence[Statement], is_fed: bool
+) -> list[Statement]:
     """The statements without runners, summaries, and the queue arguments that tf.data infers."""
-    statements = _without_summaries(source, statements)
-    _check_runners(source, calls, statements)
+    kept = _drop_passes([s.with_node(without_summaries(source, s.node)) for s in statements])
+    if not is_fed:
+        _check_runners(source, calls, kept)
     unused: set[str] = set()
-    kept = list(statements)
-    for index, statement in enumerate(statements):
-        if Role.QUEUE in map(calls.role, calls.among(statement.node)):
+    for index, statement in enumerate(kept):
+        if calls.among(statement.node, Role.QUEUE):
             trimmer = _ArgumentTrimmer(calls, statements, statement.line, unused)
             kept[index] = statement.with_node(statement.node.visit(trimmer))
+    return without_runners(calls, kept, unused=unused)
 
+
+def without_runners(
+    calls: Calls,
+    statements: Sequence[Statement],
+    keep: Collection[str] = (),
+    unused: Collection[str] = (),
+) -> list[Statement]:
+    """A block without its runners, and without the assignments that only they needed.
+
+    `keep` is read after the block. `unused` was read by other code that has been removed.
+    """
+    kept, unused, read_later = list(statements), set(unused), set(keep)
     # Backwards, so that what fed only a removed statement goes too.
-    read_later: set[str] = set()
     for index, statement in reversed(list(enumerate(kept))):
         role = calls.role(statement.value)
-        binds = statement.flow.binds
-        is_unused = statement.target and binds and binds <= unused - read_later
+        binds = {name for name in statement.flow.binds if not is_attribute(name)}
+        is_unused = statement.target and binds and statement.flow.binds <= unused - read_later
         if role is Role.RUNNER or (is_unused and not role):
             unused |= statement.flow.reads
             kept[index] = _only_comments(statement)
@@ -43,14 +63,21 @@ def prune(source: Source, calls: Calls, statements: Sequence[Statement]) -> list
     return _drop_passes(kept)
 
 
-def _without_summaries(source: Source, statements: Sequence[Statement]) -> list[Statement]:
-    """The statements, with each TF1 summary as a comment: nothing collects one from a dataset."""
-    commenter = _SummaryCommenter(source)
-    # A visit copies the nodes, and a copy has no line numbers, so other statements are left alone.
-    block = [
-        s.with_node(s.node.visit(commenter)) if commenter.finds(s.node) else s for s in statements
-    ]
-    return _drop_passes(block)
+def without_summaries(source: Source, node: Any) -> Any:
+    """The code with each TF1 summary as a comment: nothing collects one from a dataset."""
+
+    def replace(line: Any) -> Any:
+        call = getattr(syntax.simple(line), "value", None)
+        if not (isinstance(syntax.simple(line), cst.Expr) and isinstance(call, cst.Call)):
+            return line
+        name = source.full_name(call.func)
+        note = next((note for pattern, note in _NOTES.items() if re.fullmatch(pattern, name)), None)
+        if note is None:
+            return line
+        text = code(line.with_changes(leading_lines=[])).splitlines()
+        return _pass_under([*line.leading_lines, *map(syntax.comment, [note, *text])])
+
+    return syntax.substitute(node, replace)
 
 
 def _check_runners(source: Source, calls: Calls, statements: Sequence[Statement]) -> None:
@@ -87,23 +114,6 @@ def _drop_passes(statements: Sequence[Statement]) -> list[Statement]:
             result.append(statement.under(lines))
             lines = []
     return result
-
-
-class _SummaryCommenter(cst.CSTTransformer):
-    def __init__(self, source: Source) -> None:
-        self._source = source
-
-    def finds(self, node: cst.CSTNode) -> bool:
-        return any(_SUMMARY.fullmatch(self._source.full_name(c.func)) for c in calls_in(node))
-
-    def leave_SimpleStatementLine(self, original_node: Any, updated_node: Any) -> Any:
-        first = updated_node.body[0]
-        is_call = m.matches(first, m.Expr(m.Call()))
-        if not (is_call and _SUMMARY.fullmatch(self._source.full_name(first.value.func))):
-            return updated_node
-        text = code(updated_node.with_changes(leading_lines=[])).splitlines()
-        note = "tf.data does not collect summaries. Write this one in the training loop:"
-        return _pass_under([*updated_node.leading_lines, *map(syntax.comment, [note, *text])])
 
 
 class _ArgumentTrimmer(cst.CSTTransformer):

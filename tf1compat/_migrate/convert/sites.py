@@ -1,4 +1,4 @@
-"""A statement with one queue call, or an `if` with the same kind of call in each branch."""
+"""A statement with one queue call, or an `if` with the same kind of call in its branches."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import libcst as cst
 
 from tf1compat._migrate.convert import syntax
-from tf1compat._migrate.convert.calls import Arguments, Calls, Role
+from tf1compat._migrate.convert.calls import Arguments, Calls, Role, without
 from tf1compat._migrate.convert.source import Source
 from tf1compat._migrate.convert.syntax import Statement, code
 
@@ -37,16 +37,30 @@ class Site:
     arguments: Arguments
     variants: Sequence[_Variant]
 
+    @property
+    def is_branched(self) -> bool:
+        """Whether the statement is an `if`."""
+        return isinstance(self.statement.node, cst.If)
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether the statement may go on without making the call."""
+        return self.is_branched and _open_branches(self.statement.node) > len(self.variants)
+
     def common(self, parameter: str) -> Any:
         """The argument, which every branch must give alike. None if they all leave it out."""
         values = [getattr(v.arguments.get(parameter), "value", None) for v in self.variants]
-        if len({value and "".join(code(value).split()) for value in values}) > 1:
+        if len({value and syntax.outline(value) for value in values}) > 1:
             self.source.refuse(self.line, f"the branches pass different {parameter}")
         return values[0]
 
-    def others(self, parameter: str) -> list[cst.BaseExpression]:
-        """All arguments but the named one."""
-        return [a.value for v in self.variants for n, a in v.arguments.items() if n != parameter]
+    def values(self, parameter: str) -> list[cst.BaseExpression]:
+        """The argument in each branch that gives it."""
+        return [v.arguments[parameter].value for v in self.variants if parameter in v.arguments]
+
+    def others(self, *parameters: str) -> list[cst.BaseExpression]:
+        """All arguments but the named ones."""
+        return [a.value for v in self.variants for a in without(v.arguments, *parameters).values()]
 
     def row_shapes(self, is_single: bool) -> str | None:
         """A queue's `shapes`, in the order and nesting that `data.batch` takes them."""
@@ -73,13 +87,35 @@ class Site:
         return syntax.with_branches(node, [[replacements.get(n, n) for n in b] for b in bodies])
 
 
+def is_site(calls: Calls, statement: Statement) -> bool:
+    """Whether the branches of an `if` each make one call of the same kind, for the same target.
+
+    A batcher may be missing from some, if it replaces the variables that it is given.
+    """
+    found, bodies = calls.among(statement.node), syntax.branch_bodies(statement.node)
+    lines = [[s for s in map(statement.with_node, body) if s.value in found] for body in bodies]
+    made = [line for branch in lines for line in branch]
+    roles = set(map(calls.role, found))
+    if (
+        len(made) < len(found)
+        or any(len(branch) > 1 for branch in lines)
+        or len(roles) > 1
+        or not roles <= _MAY_BRANCH
+        or len({line.target and syntax.outline(line.target) for line in made}) > 1
+    ):
+        return False
+    if len(made) == _open_branches(statement.node):
+        others = (s for body in bodies for s in map(statement.with_node, body) if s not in made)
+        return not any(s.flow.reads & line.flow.binds for s in others for line in made)
+    return roles == {Role.BATCHER} and all(_replaces_tensors(calls, line) for line in made)
+
+
 def site_of(source: Source, calls: Calls, statement: Statement) -> Site:
     """Reads a statement that has queue calls, or refuses it."""
     node, line, found = statement.node, statement.line, calls.among(statement.node)
-    for call in found:
-        if calls.role(call) is Role.OTHER:
-            where = source.line_of(call, line)
-            source.refuse(where, f"{code(call.func)} has no translation to tf1compat.data")
+    for call in calls.among(node, Role.OTHER):
+        where = source.line_of(call, line)
+        source.refuse(where, f"{code(call.func)} has no translation to tf1compat.data")
     bodies = syntax.branch_bodies(node) if isinstance(node, cst.If) else [[node]]
     lines = [n for body in bodies for n in body if statement.with_node(n).value in found]
     role, callee = calls.role(found[0]), found[0].func
@@ -88,17 +124,8 @@ def site_of(source: Source, calls: Calls, statement: Statement) -> Site:
         reason = f"{code(callee)} is in a loop, an inner function or another nested construct"
         source.refuse(source.line_of(found[0], line), reason)
 
-    targets = [statement.with_node(n).target for n in lines]
-    if isinstance(node, cst.If) and not (
-        isinstance(syntax.branches(node)[-1], cst.Else)
-        and all(sum(n in lines for n in body) == 1 for body in bodies)
-        and {calls.role(call) for call in found} <= _MAY_BRANCH & {role}
-        and len({target and code(target) for target in targets}) == 1
-    ):
-        source.refuse(
-            line, "the branches of this `if` do not each make one queue call of the same kind"
-        )
-    if targets[0] is None and role is not Role.ENQUEUE:
+    target = statement.with_node(lines[0]).target
+    if target is None and role is not Role.ENQUEUE:
         source.refuse(line, f"the result of {code(callee)} is not assigned to one target")
     variants = [
         _Variant(n, calls.name(call), calls.arguments(call, line))
@@ -106,25 +133,16 @@ def site_of(source: Source, calls: Calls, statement: Statement) -> Site:
     ]
     owner = code(callee.value) if isinstance(callee, cst.Attribute) else ""
     _, name, arguments = variants[0]
-    return Site(source, statement, line, role, targets[0], owner, name, arguments, variants)
+    return Site(source, statement, line, role, target, owner, name, arguments, variants)
 
 
-def split_off(
-    calls: Calls, statement: Statement, is_per_row: Callable[[Statement], bool]
-) -> list[Statement]:
-    """An `if` that holds both preprocessing and a queue call, as two. Empty if it does not."""
-    node = statement.node
-    if not isinstance(node, cst.If):
-        return []
-    early, late = [], []
-    for body in syntax.branch_bodies(node):
-        queue_at = next((i for i, n in enumerate(body) if calls.among(n)), 0)
-        cut = queue_at if any(is_per_row(statement.with_node(n)) for n in body[:queue_at]) else 0
-        early.append(body[:cut])
-        late.append(body[cut:])
-    first = Statement(syntax.with_branches(node, early), statement.line)
-    tests = (branch.test for branch in syntax.branches(node) if isinstance(branch, cst.If))
-    if not any(early) or any(syntax.flow_of(test).reads & first.flow.binds for test in tests):
-        return []
-    second = syntax.with_branches(node, late).with_changes(leading_lines=[syntax.BLANK])
-    return [first, Statement(second, statement.line)]
+def _open_branches(node: cst.If) -> int:
+    """The number of ways through an `if` that do not raise, of which one may take no branch."""
+    has_else = isinstance(syntax.branches(node)[-1], cst.Else)
+    return sum(not syntax.raises(body) for body in syntax.branch_bodies(node)) + (not has_else)
+
+
+def _replaces_tensors(calls: Calls, batcher: Statement) -> bool:
+    tensors = calls.arguments(batcher.value, batcher.line).get("tensors")
+    target = batcher.target and syntax.outline(batcher.target)
+    return tensors is not None and syntax.outline(tensors.value) in (target, (target,))

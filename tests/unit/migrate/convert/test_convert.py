@@ -11,6 +11,7 @@ from tf1compat._migrate.convert.source import Refusal
 pytestmark = pytest.mark.tf2
 
 HEAD = "def inputs(flag):\n    q = tf.train.range_input_producer(9)\n    x = q.dequeue()\n"
+FED = "p = tf.FIFOQueue(2, tf.int32)\np.enqueue(tf.placeholder(tf.int32, [3]))\nreturn p.dequeue()"
 
 
 @pytest.mark.parametrize(
@@ -19,14 +20,18 @@ HEAD = "def inputs(flag):\n    q = tf.train.range_input_producer(9)\n    x = q.d
         ("return tf.train.batch([x + q.dequeue()], 2)", 5, "second consumer"),
         ("return tf.train.batch([x, q.size()], 2)", 5, "'q' is used in a way"),
         ("b = tf.train.batch([x], 2)\nreturn b, x", 6, "'x' comes from before a queue"),
-        ("b = tf.train.batch([x], 2)\nreturn b, 9", 6, "returns 9, which is no part"),
+        ("b = tf.train.batch([x], 2)\nreturn 9", 6, "returns 9, which is no part"),
         ("return tf.train.batch([x], x)", 5, "'x' comes from before a queue"),
-        ("return tf.train.batch_join([[x]], 2)", 5, "batch_join has no translation"),
+        ("return tf.train.batch_join([[x], [-x]], 2)", 4, "exactly one of the sources"),
+        ("return tf.train.batch_join(flag, 2)", 5, "not a list that is written out"),
+        ("return tf.train.limit_epochs(x, 2)", 5, "limit_epochs has no translation"),
+        ("return flag.parse(q)", 5, "passed to flag.parse, whose code is not known"),
         ("return tf.train.batch([x + tf.placeholder(tf.int32)], 2)", 5, "placeholder"),
         ("return tf.train.batch([x], 2, shared_name='b')", 5, "shared_name"),
         ("return tf.train.batch([x], **flag)", 5, "not all spelled out"),
         ("for _ in flag:\n    x = tf.train.batch([x], 2)\nreturn x", 6, "in a loop"),
-        ("if flag:\n    x = tf.train.batch([x], 2)\nreturn x", 5, "branches of this `if`"),
+        ("if flag:\n    y = tf.train.batch([x], 2)\nreturn x, y", 7, "'x' comes from before"),
+        (FED, 6, r"Python feeds 'p'.*from_generator.*TensorSpec\(\[3\], tf.int32\)"),
         ("if flag:\n    return x\nreturn tf.train.batch([x], 2)", 5, "returns early|branches"),
         ("p = tf.FIFOQueue(2, tf.int32)\np.enqueue(x)\nreturn p.dequeue()", 6, "no QueueRunner"),
         ("y = x * flag\nflag = 2\nreturn tf.train.batch([y], flag)", 6, "'flag' changes here"),
