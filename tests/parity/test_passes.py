@@ -150,6 +150,19 @@ def test_ops_without_a_rule_give_the_same_rows_up_to_a_bad_one(bad_row):
     assert ["vectorised" in line for line in stages() if line.startswith("Map")] == [True]
 
 
+@pytest.mark.parametrize("is_padded", [False, True])
+def test_words_are_split_and_looked_up_a_chunk_at_a_time(is_padded):
+    def build():
+        line = tf.TextLineReader().read(files([write_lines("a", ["a b x", "", "b a b b"] * 9)]))[1]
+        words = tf.lookup.KeyValueTensorInitializer(["a", "b"], np.int64([0, 1]))
+        ids = tf.lookup.StaticVocabularyTable(words, 3).lookup(tf.string_split([line]).values)
+        row = tf.concat([ids[:3], [9]], 0) if is_padded else tf.reduce_sum(ids)
+        return tf.train.batch([row], 4, dynamic_pad=is_padded)
+
+    assert same_on_both_paths(build)["steps"]
+    assert ["vectorised" in line for line in stages() if line.startswith("Map")] == [True]
+
+
 def test_a_result_that_only_a_control_edge_needs_is_not_computed():
     def function(x, i):
         return tf.tuple([x], control_inputs=[(x // (8 - i)).op])[0]

@@ -76,9 +76,21 @@ def import_nodes(graph_def: Any, inputs: Mapping[str, tf.Tensor], wanted: Sequen
         graph._add_new_tf_operations = stock
 
 
-def add_op(op_type: str, inputs: Sequence[tf.Tensor], attributes: Mapping[str, Any]) -> Any:
-    """`Graph.create_op` in the default graph, without the costly check for deprecated arguments."""
-    return tf.compat.v1.get_default_graph()._create_op_internal(op_type, inputs, attrs=attributes)
+def add_op(
+    op_type: str,
+    name: str,
+    inputs: Sequence[tf.Tensor],
+    attributes: Mapping[str, Any],
+    controls: Sequence[tf.Operation] = (),
+) -> tf.Operation:
+    """A quicker `Graph.create_op`, which heeds only the name scope, and records no traceback.
+
+    The inputs must be in the default graph. `name` gets a suffix if it is in use.
+    """
+    graph = tf.compat.v1.get_default_graph()
+    node = tf.compat.v1.NodeDef(op=op_type, name=graph.unique_name(name), attr=attributes)
+    c_op = private.lookup("create_op")(graph, node, inputs, controls, extract_traceback=False)
+    return tf.Operation._from_c_op(c_op, graph)
 
 
 def simplify(graph: tf.Graph, kept: Sequence[tf.Operation], optimizers: Sequence[str]) -> Any:

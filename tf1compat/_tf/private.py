@@ -20,6 +20,7 @@ _SESSION = "python.client.session:BaseSession"
 _CALLED = {
     "cluster": "python.grappler.cluster:Cluster",
     "cond": "python.ops.cond_v2:cond_v2",
+    "create_op": "python.framework.ops:_create_c_op",
     "device": "core.protobuf.device_properties_pb2:NamedDevice",
     "eager_context": "python.eager.context:context",
     "eager_mode": "python.eager.context:eager_mode",
@@ -65,7 +66,7 @@ _ATTRIBUTES = {
         "_add_function _as_graph_def _copy_functions_to_graph_def _create_op_helper _functions "
         "_get_function _is_function _lock _name_stack _nodes_by_id _add_new_tf_operations "
         "_colocation_stack _container _control_dependencies_stack _control_flow_context "
-        "_create_op_internal _device_function_stack _names_in_use new_operations"
+        "_device_function_stack _names_in_use new_operations"
     ),
     _RUNNER: "_runs_per_session",
     _SESSION: "_closed _config _extend_graph",

@@ -3,7 +3,7 @@
 Start with `vectorize` here, which chooses the size of the chunks. `cutting` decides which ops stay
 in a map over rows, and which get a loop inside the chunk (`schedule`, `loops`). `tracer` rebuilds
 the others one by one, by the table in `rules`, which draws on `images` and `sequences`. `values`
-has what the rules work on, and `exactness` guards them.
+has what the rules work on, `exactness` guards them, and `lookups` restores shapes that they need.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.passes.vectorize import cutting
+from tf1compat._compiler.passes.vectorize.lookups import with_lookup_shapes
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph import failures, ops
 from tf1compat._graph.function import MOST_OPS, Function
@@ -56,7 +57,9 @@ def _vectorize(stage: plan.Map, batch: plan.Batch | None, in_order: bool) -> Pla
     """A faster plan for the stage, or for `batch` of the stage; None if there is none."""
     if len(stage.function.ops) > MOST_OPS or not (function := shapes.with_raw_lengths(stage)):
         return None
-    row_bytes = max(map(cutting.row_bytes, _small_tensors(function)), default=1)
+    if not is_format1():
+        function = with_lookup_shapes(function, stage.origin.graph)
+    row_bytes = _largest_small_tensor(function)
     chunking = _choose_chunking(stage, function, batch, row_bytes)
     if (
         chunking
@@ -127,7 +130,10 @@ def _choose_chunking(
     return parts and _Chunking(size, aligned, *parts)
 
 
-def _small_tensors(function: Function) -> list[tf.Tensor]:
+def _largest_small_tensor(function: Function) -> int:
+    """The bytes, for one row, of the largest tensor that a chunk could hold."""
     computed = [t for op in Splitter(function).later_ops(set()) for t in op.outputs]
-    static = [t for t in (*function.inputs, *computed) if t.shape.is_fully_defined()]
-    return [tensor for tensor in static if cutting.row_bytes(tensor) <= cutting.LARGEST_ROW_BYTES]
+    sizes = [
+        cutting.row_bytes(t) for t in (*function.inputs, *computed) if t.shape.is_fully_defined()
+    ]
+    return max((size for size in sizes if size <= cutting.LARGEST_ROW_BYTES), default=1)

@@ -27,8 +27,7 @@ _FEWEST_OPS_AFTER_A_SPLIT = 3
 # and of each byte of that tensor.
 _MAP_COST, _CROSSING_COST, _BYTE_COST = 12, 0.75, 1 / 4096
 # Their results may be of any size, and a map spreads such rows over the cores more evenly.
-_CODECS = ("DecodeAndCrop", "DecodeBmp", "DecodeGif", "DecodeImage", "DecodeJpeg", "DecodePng")
-_COSTLY = (*_CODECS, "DecodeCompressed", "DecodeWav", "EncodeJpeg", "EncodePng", "EncodeWav")
+_CODECS = ("Bmp", "Compressed", "Gif", "Image", "Jpeg", "Png", "Wav", "WebP")
 _STATEFUL_IN_A_LOOP = ops.TABLE_READS | {"Assert", "CheckNumerics"}
 
 
@@ -93,7 +92,8 @@ def _unfit(loops: list[Loop], tail: Function) -> set[tf.Operation]:
 
 def _may_repeat(op: tf.Operation) -> bool:
     """Whether the op is quick, and the script cannot tell when or how often it runs for a row."""
-    if op.type in ops.ENTERS or op.type.startswith(_COSTLY) or called_functions([op]):
+    is_codec = op.type.startswith(("Decode", "Encode")) and any(c in op.type for c in _CODECS)
+    if is_codec or op.type in ops.ENTERS or called_functions([op]):
         return False
     if ops.kind(op) in ops.RANDOM:
         return not ops.is_seeded(op)
@@ -126,5 +126,5 @@ def _is_too_large(op: tf.Operation) -> bool:
     tensors = [*op.outputs, *(t for t in op.inputs if ops.kind(t.op) != "Placeholder")]
     if ops.kind(op) in ("Gather", "ResourceGather"):
         tensors = op.outputs
-    static = [tensor for tensor in tensors if tensor.shape.is_fully_defined()]
+    static = [t for t in tensors if t.shape.rank and t.shape.is_fully_defined()]
     return any(row_bytes(t) > LARGEST_ROW_BYTES or t.shape.rank > _MOST_AXES for t in static)

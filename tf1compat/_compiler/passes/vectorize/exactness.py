@@ -79,7 +79,7 @@ def _is_far_from_zero(tensor: tf.Tensor) -> bool:
 def _by_row(site: Site) -> tf.Tensor:
     def one_row(index: tf.Tensor) -> tf.Tensor:
         row = [
-            tf.gather(value.tensor, index) if isinstance(value, Stacked) else value
+            tf.gather(value.tensor, index) if isinstance(value, Stacked) else tf.identity(value)
             for value in site.values
         ]
         return site.apply(*row)[0]

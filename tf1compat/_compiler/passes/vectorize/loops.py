@@ -100,14 +100,12 @@ def _replicate(body: Function, row: list[tf.Tensor]) -> tuple[list[tf.Tensor], l
 
     Each copy is in a scope with its original's name, by which an error is traced to the script.
     """
-    graph = tf.compat.v1.get_default_graph()
     values = {tensor.name: value for tensor, value in zip(body.inputs, row, strict=True)}
     copies: dict[tf.Operation, tf.Operation] = {}
     for op in body.ops:
         controls = [copies[control] for control in op.control_inputs if control in copies]
-        with graph.name_scope(op.name + "/"), graph.control_dependencies(controls):
-            inputs = [values[tensor.name] for tensor in op.inputs]
-            copies[op] = graphs.add_op(op.type, inputs, attributes_of(op))
+        inputs = [values[tensor.name] for tensor in op.inputs]
+        copies[op] = graphs.add_op(op.type, op.name + "/row", inputs, attributes_of(op), controls)
         values |= {old.name: new for old, new in zip(op.outputs, copies[op].outputs, strict=True)}
     return [values[tensor.name] for tensor in body.outputs], [copies[op] for op in body.effects]
 

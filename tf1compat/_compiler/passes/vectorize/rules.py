@@ -228,6 +228,10 @@ def _lookup(site: Site) -> list[Any]:
     return _stacked(site.apply(site.shared(0), site.stacked(1), site.shared(2)))
 
 
+def _table_size(site: Site) -> list[Any]:
+    return site.apply(site.shared(0))
+
+
 def _random(site: Site) -> list[Any]:
     require(not ops.is_seeded(site.op))
     shape = tf.cast([site.rows, *site.shape(site.op.outputs[0])], site.op.inputs[0].dtype)
@@ -295,6 +299,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(("ResizeArea", "ResizeBicubic", "ResizeBilinear"), images.resize),
     **dict.fromkeys(("StringSplit", "StringSplitV2"), sequences.split_string),
     "Bitcast": _first_input_only,
+    "LookupTableSizeV2": _table_size,
     "ResizeNearestNeighbor": images.resize,
     "Select": _select,
     "SplitV": _split_unevenly,

@@ -23,7 +23,7 @@ from tf1compat._compiler.passes.vectorize.values import (
     stack,
 )
 from tf1compat._graph import ops
-from tf1compat._graph.function import Function, is_pure, placeholders
+from tf1compat._graph.function import Function, called_functions, is_pure, placeholders
 from tf1compat._graph.splitting import Splitter
 from tf1compat.data._positions import is_format1
 
@@ -50,7 +50,6 @@ class ChunkTracer:
 
     Attributes:
         per_row_ops: After a failed attempt, the ops that have to stay per row.
-        ragged: After any attempt, the names of the vectors whose lengths differ from row to row.
     """
 
     def __init__(self, function: Function, whole: Splitter, aligned: bool, pads: bool) -> None:
@@ -70,6 +69,7 @@ class ChunkTracer:
 
     @property
     def ragged(self) -> set[str]:
+        """After any attempt, the names of the vectors whose lengths differ from row to row."""
         values = self._values.items()
         return {name for name, v in values if isinstance(v, Ragged) and v.role == "values"}
 
@@ -145,7 +145,7 @@ class ChunkTracer:
         is_known = not self._is_format1 or op.type in self._rules or op.type == "NoOp"
         is_plain = is_known and op.type not in ops.CONTROL_FLOW
         if op in self._whole.fixed or (is_shared and is_plain and is_pure(op)):
-            require(is_shared)
+            require(is_shared and not called_functions([op]))
             return site.apply(*site.values)
         require(op.type in self._rules)
         results = apply_exactly(self._rules[op.type], site)

@@ -118,7 +118,7 @@ class Site:
             new if isinstance(new, tf.Tensor) else tf.convert_to_tensor(new, old.dtype.base_dtype)
             for new, old in zip(inputs, self.op.inputs, strict=True)
         ]
-        return list(graphs.add_op(self.op.type, tensors, kept).outputs)
+        return list(graphs.add_op(self.op.type, self.op.type, tensors, kept).outputs)
 
 
 def attributes_of(op: tf.Operation) -> dict[str, Any]:

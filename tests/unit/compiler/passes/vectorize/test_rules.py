@@ -354,8 +354,13 @@ def test_every_rule_is_compared_with_its_op():
     bodies[rearranging] = bodies[ordering] = tf.TensorSpec([3, 4]), integer
     bodies[rounded] = (tf.TensorSpec([2, 1, 3]),)
     covered = {op.type for item in bodies.items() for op in Function.trace(*item).ops}
-    # These need a Session's resources, so tests/parity/pipelines.py has them.
-    with_resources = {"AddSparseToTensorsMap", "LookupTableFindV2", "ResourceGather"}
+    # These need a Session's resources, so tests/parity has them.
+    with_resources = {
+        "AddSparseToTensorsMap",
+        "LookupTableFindV2",
+        "LookupTableSizeV2",
+        "ResourceGather",
+    }
     assert set(RULES) - covered == with_resources
 
 
