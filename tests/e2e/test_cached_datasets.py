@@ -1,6 +1,7 @@
 """`to_dataset(..., cache=SIZE)`."""
 
 import functools
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import tensorflow as tf
 
 import tf1compat
 from tests.files import picture, write_bytes
+from tf1compat._diagnostics import cache_usage
 
 pytestmark = pytest.mark.tf2
 
@@ -49,6 +51,24 @@ def test_a_position_holds_no_cache_and_fits_a_dataset_without_one(names):
         assert sum(path.stat().st_size for path in Path().glob("position*")) < 200 * 200 * 3
         tf.train.Checkpoint(input=restored).read("position").assert_consumed()
         assert labels(restored) == list(range(2, 8))
+
+
+def test_it_outlasts_a_reset_of_the_default_graph(names):
+    dataset = tf1compat.to_dataset(crops, names, cache="8M")
+    tf.compat.v1.reset_default_graph()
+    gc.collect()
+    assert labels(dataset) == list(range(8))
+
+
+def test_it_calls_no_python_once_the_interpreter_exits(names, monkeypatch):
+    at_exit = []
+    monkeypatch.setattr("atexit.register", lambda *call: at_exit.append(functools.partial(*call)))
+    dataset = tf1compat.to_dataset(crops, names, cache="8M")
+    for call in at_exit:
+        call()
+    stored = cache_usage.current().entries
+    assert labels(dataset) == list(range(8))
+    assert cache_usage.current().entries == stored
 
 
 def with_own_cache(function):

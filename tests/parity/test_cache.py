@@ -83,7 +83,8 @@ def edited_behind_a_queue():
 
 
 def two_shuffled_lists():
-    pair = [decoded(listed(names(prefix), ord(prefix))) for prefix in "ab"]
+    """The variable puts the datasets into the script's graph."""
+    pair = [decoded(listed(names("a"))), decoded(listed(tf.Variable(names("b")), seed=2))]
     return tf.train.batch([tf.random_crop(image, [2, 2, 3], seed=1) for image in pair], 2)
 
 

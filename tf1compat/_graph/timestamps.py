@@ -37,7 +37,8 @@ def with_durations(function: Function) -> tuple[Function, list[tf.Operation]] | 
     if not timed:
         return None
     with timed[0].graph.as_default():
-        stamps = [tf.timestamp("tf1compat_clock")]
+        with tf.control_dependencies(list(map(tf.identity, function.inputs))):
+            stamps = [tf.timestamp("tf1compat_clock")]
         for op in timed:
             with tf.control_dependencies([op, stamps[-1]]):
                 stamps.append(tf.timestamp("tf1compat_clock"))

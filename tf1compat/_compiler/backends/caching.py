@@ -6,14 +6,13 @@ epoch, so one is worth as much as another, and an eviction would only add work.
 
 from __future__ import annotations
 
-import weakref
+import functools
 from collections.abc import Callable, Hashable, Sequence
 
-import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
-from tf1compat._diagnostics import cache_usage
+from tf1compat._compiler.backends.cache_admission import Admission, ExitGate
 from tf1compat._graph.fronts import Front, Split
 from tf1compat._graph.function import Function
 from tf1compat._tf import datasets
@@ -22,9 +21,9 @@ from tf1compat._tf import datasets
 Call = Callable[[Sequence[tf.Tensor]], list[tf.Tensor]]
 
 # What an entry and each of its tensors take besides their values: table nodes, headers, alignment.
-_ENTRY_BYTES, _TENSOR_BYTES, _STRING_BYTES = 1536, 256, 64
-# A full cache asks again after at most this many misses, since another pipeline may have ended.
-_LONGEST_PAUSE = 1024
+_ENTRY_BYTES, _TENSOR_BYTES, _STRING_BYTES = 2560, 256, 64
+# The allocator leaves gaps between large blocks, which come to one byte in this many.
+_BYTES_PER_GAP = 8
 _ABSENT = -1
 
 
@@ -58,15 +57,16 @@ def as_text(key: tf.Tensor) -> tf.Tensor:
     return key if key.dtype == tf.string else tf.as_string(key)
 
 
-def entry_bytes(key: tf.Tensor, values: Sequence[tf.Tensor]) -> tf.Tensor:
+def entry_bytes(key: tf.Tensor, values: Sequence[tf.Tensor], *more_bytes: tf.Tensor) -> tf.Tensor:
     """Builds the op that gives the memory which these results would take in the cache."""
-    sizes = [tf.constant(_ENTRY_BYTES + _TENSOR_BYTES * len(values), tf.int64)]
+    sizes = list(more_bytes)
     for tensor in (key, *values):
         is_text = tensor.dtype == tf.string
         sizes.append(tf.size(tensor, tf.int64) * (_STRING_BYTES if is_text else tensor.dtype.size))
         if is_text:
             sizes.append(tf.reduce_sum(tf.cast(tf.strings.length(tensor), tf.int64)))
-    return tf.add_n(sizes)
+    total = tf.add_n(sizes)
+    return total + total // _BYTES_PER_GAP + (_ENTRY_BYTES + _TENSOR_BYTES * len(values))
 
 
 def _with_whole_pictures(front: Front) -> Function:
@@ -118,7 +118,8 @@ class _Store:
         self._entries = Table(tf.int64, tf.variant)
         # Its one value is the number of misses to let pass before asking for memory again.
         self._pause = Table(tf.int64, tf.int64)
-        self._admission = _Admission(_config.current().cache)
+        self._admission = Admission(_config.current().cache)
+        self._gate = ExitGate()
 
     def get(self, key: tf.Tensor, compute: Call, specs: Sequence[tf.TensorSpec]) -> list[tf.Tensor]:
         """Builds the ops that find the key's results, or compute them and perhaps keep them."""
@@ -130,9 +131,8 @@ class _Store:
             self._pause.insert(_integer(0), pause - 1)
             values = compute([tf.identity(key), pause <= 0])
             unkept = _entry(values, tf.zeros([1], tf.int64))
-            return datasets.replace_if(
-                pause <= 0, unkept, lambda: self._offer(text, values, unkept)
-            )
+            offer = functools.partial(self._offer, text, values, unkept)
+            return self._gate.replace_if(pause <= 0, unkept, offer)
 
         found = self._entries.find(number, tf.raw_ops.OptionalNone())
         *values, _ = tf.raw_ops.OptionalGetValue(
@@ -146,7 +146,8 @@ class _Store:
         # Another thread may have stored the key meanwhile.
         is_new = tf.equal(self._numbers.find(key, _integer(_ABSENT)), _ABSENT)
         size = entry_bytes(key, values) * tf.cast(is_new, tf.int64)
-        ticket, pause = tf.numpy_function(self._admission.decide, [size], [tf.int64] * 2)
+        number, ticket, pause = tf.numpy_function(self._admission.decide, [size], [tf.int64] * 3)
+        number.set_shape([])
         ticket.set_shape([1])
         pause.set_shape([])
         self._pause.insert(_integer(0), pause)
@@ -154,32 +155,11 @@ class _Store:
         def keep() -> tf.Tensor:
             # A slice may share the buffer of a larger tensor, which would stay in memory uncounted.
             entry = _entry([tf.raw_ops.DeepCopy(x=value) for value in values], ticket)
-            with tf.control_dependencies([self._entries.insert(ticket[0], entry)]):
-                self._numbers.insert(key, ticket[0])
+            with tf.control_dependencies([self._entries.insert(number, entry)]):
+                self._numbers.insert(key, number)
             return entry
 
-        return datasets.replace_if(ticket[0] > 0, unkept, keep)
-
-
-class _Admission:
-    """Decides whether a store may keep an entry. Racing threads can only change a pause."""
-
-    def __init__(self, limit: int) -> None:
-        self._limit, self._refusals = limit, 0
-        self._reservations: dict[int, _Reservation] = {}
-
-    def decide(self, size: np.ndarray) -> tuple[np.ndarray, np.int64]:
-        """A ticket, which holds the memory while it lives, or else 0; and the length of a pause."""
-        if size and cache_usage.reserve(int(size), self._limit):
-            self._refusals = 0
-            return datasets.ticket_for(_Reservation(int(size)), self._reservations), np.int64(0)
-        self._refusals += bool(size)
-        return np.zeros(1, np.int64), np.int64(min(self._refusals**3, _LONGEST_PAUSE))
-
-
-class _Reservation:
-    def __init__(self, size: int) -> None:
-        weakref.finalize(self, cache_usage.release, size).atexit = False
+        return datasets.replace_if(number > 0, unkept, keep)
 
 
 def _entry(values: Sequence[tf.Tensor], ticket: tf.Tensor) -> tf.Tensor:

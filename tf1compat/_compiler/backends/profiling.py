@@ -193,7 +193,7 @@ class _Gauge:
         key, count = as_text(tensors[0]), 1 + len(self.headers)
         self._seen.insert(tf.strings.to_hash_bucket_fast(key, FOREVER), tf.constant(0, tf.int64))
         pixels = [tf.reduce_prod(tf.cast(shape, tf.int64)) for shape in tensors[1:count]]
-        total = tf.add_n([entry_bytes(key, tensors[count:]), *pixels])
+        total = entry_bytes(key, tensors[count:], *pixels)
         return tf.cast([1, total, tf.cast(tf.strings.length(key), tf.int64)], tf.float64)
 
     def distinct(self) -> tf.Tensor:

@@ -1,0 +1,98 @@
+"""The cache's one call of Python, which asks for the memory of a new entry."""
+
+from __future__ import annotations
+
+import atexit
+import itertools
+import os
+import time
+import weakref
+from collections.abc import Callable
+
+import numpy as np
+import tensorflow.compat.v2 as tf
+
+from tf1compat._diagnostics import cache_usage
+from tf1compat._tf import datasets, private
+
+# A full cache asks again after at most this many misses, since another pipeline may have ended.
+_LONGEST_PAUSE = 1024
+_CLOSED = -(2**40)
+# A call that was cancelled never counts itself out.
+_EXIT_SECONDS = 1.0
+
+
+class Admission:
+    """Decides whether a store may keep an entry. Racing threads can only change a pause."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._refusals = limit, 0
+        self._numbers = itertools.count(1)
+        self._reservations: dict[int, _Reservation] = {}
+
+    def decide(self, size: np.ndarray) -> tuple[np.int64, np.ndarray, np.int64]:
+        """Reserves the memory of an entry, if there is room and its size is not 0.
+
+        Returns:
+            A new number for the entry, or 0 if it is refused; a ticket, which holds the memory for
+            as long as it lives; and how many misses should pass before the next call.
+        """
+        if size and cache_usage.reserve(int(size), self._limit):
+            self._refusals = 0
+            ticket = datasets.ticket_for(_Reservation(int(size)), self._reservations)
+            return np.int64(next(self._numbers)), ticket, np.int64(0)
+        self._refusals += bool(size)
+        return np.int64(0), np.zeros(1, np.int64), np.int64(min(self._refusals**3, _LONGEST_PAUSE))
+
+
+class _Reservation:
+    def __init__(self, size: int) -> None:
+        weakref.finalize(self, cache_usage.release, size).atexit = False
+
+
+class ExitGate:
+    """Keeps the threads of an eager dataset from calling Python once the interpreter exits.
+
+    Such a call would never return, and the iterator's destructor would wait for it. A Session's
+    datasets need no gate, because the runtime stops them in time.
+    """
+
+    def __init__(self) -> None:
+        # The handle of a counter. A `tf.Variable` would be mirrored inside a strategy's scope.
+        self._calls: tf.Tensor | None = None
+        with tf.init_scope(), tf.device("/cpu:0"):
+            if tf.executing_eagerly():
+                name = f"tf1compat_calls_{id(self)}"
+                self._calls = tf.raw_ops.VarHandleOp(dtype=tf.int64, shape=[], shared_name=name)
+                tf.raw_ops.AssignVariableOp(resource=self._calls, value=np.int64(0))
+                # It owns the py_func, and Keras' `clear_session` would let go of it.
+                self._graph = tf.compat.v1.get_default_graph()
+                atexit.register(self._close, os.getpid())
+
+    def replace_if(
+        self, condition: tf.Tensor, value: tf.Tensor, other: Callable[[], tf.Tensor]
+    ) -> tf.Tensor:
+        """`datasets.replace_if`, for an `other` that calls Python."""
+        if self._calls is None:
+            return datasets.replace_if(condition, value, other)
+        with tf.control_dependencies([value]):
+            is_open = self._add(1) > 0
+        result = datasets.replace_if(condition & is_open, value, other)
+        with tf.control_dependencies([result]):
+            self._add(-1)
+        return result
+
+    def _add(self, amount: int) -> tf.Tensor:
+        step = tf.constant(amount, tf.int64)
+        added = tf.raw_ops.AssignAddVariableOp(resource=self._calls, value=step)
+        with tf.control_dependencies([added]):
+            return tf.raw_ops.ReadVariableOp(resource=self._calls, dtype=tf.int64)
+
+    def _close(self, process: int) -> None:
+        if os.getpid() != process:
+            return
+        deadline = time.monotonic() + _EXIT_SECONDS
+        with private.lookup("eager_mode")():
+            self._add(_CLOSED)
+            while self._add(0).numpy() != _CLOSED and time.monotonic() < deadline:
+                time.sleep(0.001)
