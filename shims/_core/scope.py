@@ -17,7 +17,7 @@ from . import attributes, callers, importer, manifest, registry
 from .kinds import Wrap
 from .proxy import Proxy
 
-_KEPT = "__tf1compat_tf1__"
+_IS_LASTING = "__tf1compat_is_lasting__"
 _V1 = "tensorflow.compat.v1"
 # With these, code asks for TF1's behaviour. It has that in its graphs, and the process keeps TF2's.
 _SWITCHES = frozenset({
@@ -59,26 +59,30 @@ def tf1_scope(function: Callable[..., Any] | None = None) -> Iterator[None]:
         _rebind(tf1, tf2, function)
 
 
-def keep_on_tf1(namespace: dict[str, Any]) -> None:
-    """Makes `tensorflow` mean TF1 in a module from now on, and turns the other shims on.
+def declare_tf1(namespace: dict[str, Any], is_lasting: bool) -> None:
+    """Declares a module to be TF1 code, and turns on the shims outside TensorFlow's API.
 
-    The module's later imports must go through `import_as_tf1`.
+    Args:
+        namespace: The module's globals.
+        is_lasting: Whether `tensorflow` means TF1 there outside `tf1_scope` too. The module's later
+            imports must then go through `import_as_tf1`.
     """
-    namespace[_KEPT] = True
+    namespace[_IS_LASTING] = is_lasting
     tf2: ModuleType = importlib.import_module("tensorflow")
     if not isinstance(tf2, Proxy):
         _start_shims()
-        namespace.update({name: _lasting_tf1() for name in namespace if namespace[name] is tf2})
+        if is_lasting:
+            namespace.update({name: _lasting_tf1() for name in namespace if namespace[name] is tf2})
 
 
 def is_kept_on_tf1(namespace: dict[str, Any]) -> bool:
-    """Whether `keep_on_tf1` was called for a module."""
-    return _KEPT in namespace
+    """Whether a module has been declared TF1 code for good."""
+    return namespace.get(_IS_LASTING, False)
 
 
 def is_tf1(namespace: dict[str, Any]) -> bool:
-    """Whether a module is on TF1 for good, by itself or with the whole process."""
-    return is_kept_on_tf1(namespace) or isinstance(sys.modules.get("tensorflow"), Proxy)
+    """Whether a module has been declared TF1 code, or the whole process is on TF1."""
+    return _IS_LASTING in namespace or isinstance(sys.modules.get("tensorflow"), Proxy)
 
 
 def is_old_code(module_name: str | None) -> bool:

@@ -17,10 +17,10 @@ from tf1compat._diagnostics.errors import UsageError
 from tf1compat._migrate import constructors
 from tf1compat._migrate.loader.command_line import CommandLine
 from tf1compat._migrate.loader.main_program import without_main_program
-from tf1compat._migrate.loader.project import Project, locate
+from tf1compat._migrate.loader.project import ProjectLoader, locate
 from tf1compat.shims._core import scope
 
-# The command line that each module was executed with.
+# The command line that each module was executed with, unless that was the program's own.
 _args: weakref.WeakKeyDictionary[ModuleType, Sequence[str]] = weakref.WeakKeyDictionary()
 
 
@@ -30,7 +30,7 @@ def import_as_tf1(target: str | os.PathLike[str], args: Sequence[str], python2: 
     if is_file and not os.path.isfile(target):
         raise ModuleNotFoundError(f"No such file: {target}", path=os.fspath(target))
     folder, name = locate(Path(target)) if is_file else (None, str(target))
-    project = Project(folder, python2, package=name.partition(".")[0])
+    project = ProjectLoader(folder, python2, package=name.partition(".")[0])
     project.edit(name, functools.partial(without_main_program, name=None, has_args=bool(args)))
     command_line = CommandLine(os.fspath(target), args)
     importlib.invalidate_caches()
@@ -42,16 +42,16 @@ def import_as_tf1(target: str | os.PathLike[str], args: Sequence[str], python2: 
         if module in project.loaded:
             command_line.check_used()
             _args[module] = args
-        elif args != _args.get(module):
+        elif args != _args.get(module, sys.argv[1:]):
             command_line.check_used("was imported before, and has no flag")
     if not scope.is_kept_on_tf1(vars(module)):  # A plain `import` came first.
-        scope.keep_on_tf1(vars(module))
+        scope.declare_tf1(vars(module), is_lasting=True)
         constructors.give_graphs(module)
     return module
 
 
 @contextlib.contextmanager
-def _undone_on_failure(project: Project, command_line: CommandLine) -> Iterator[None]:
+def _undone_on_failure(project: ProjectLoader, command_line: CommandLine) -> Iterator[None]:
     """Forgets the modules and their flags, so that the next attempt starts afresh."""
     try:
         yield

@@ -80,7 +80,7 @@ class Function:
             A function that makes its objects anew at each call. Until the block ends,
             `sys.path` and `sys.argv` are the script's.
         """
-        from tf1compat._migrate.loader.project import Project, locate
+        from tf1compat._migrate.loader.project import ProjectLoader, locate
 
         home = self.home or self.path
         if not self.python2:
@@ -100,7 +100,7 @@ class Function:
         try:
             with command_line.applied():
                 if is_tf1:
-                    project = Project(None, self.python2)
+                    project = ProjectLoader(None, self.python2, is_lasting=False)
                     project.edit(module.__name__, edit)
                     project.execute(module, str(self.path))
                     if command_line.defines_flags:

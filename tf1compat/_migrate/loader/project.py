@@ -38,8 +38,8 @@ Edit = Callable[[ast.Module], ast.Module]
 _lock = threading.RLock()
 
 
-class Project:
-    """Loads the user's modules so that `tensorflow` means TF1 in them for good.
+class ProjectLoader:
+    """Loads the user's modules so that `tensorflow` means TF1 in them.
 
     Each gets an `__import__` of its own, so the same holds for what it imports later on, inside a
     function. Installed libraries load as usual.
@@ -48,15 +48,20 @@ class Project:
         loaded: The modules that it has executed, in order.
     """
 
-    def __init__(self, folder: str | None, python2: bool, package: str = "") -> None:
-        """Describes a project, and imports nothing.
+    def __init__(
+        self, folder: str | None, python2: bool, package: str = "", is_lasting: bool = True
+    ) -> None:
+        """Imports nothing yet.
 
         Args:
             folder: Comes first on `sys.path` for the project's own imports.
             python2: Whether to translate the modules from Python 2.
             package: A top-level package that belongs to the project, even if it is installed.
+            is_lasting: False gives the modules TF1 only in a TF1 graph, so that TF2 code which
+                calls them fails as it would after a plain import.
         """
         self._folder, self._python2, self._package = folder, python2, package
+        self._is_lasting = is_lasting
         self._names = modules_in(folder) - _NOT_OWN if folder else set()
         self._edits: dict[str, Edit] = {}
         self._hidden: dict[str, ModuleType] = {}  # Its modules whose names others have taken.
@@ -109,7 +114,7 @@ class Project:
         own["__import__"] = functools.partial(self._import, own["__import__"])
         self.loaded.append(module)
         with self.active(), self._in_tf1():
-            scope.keep_on_tf1(names)
+            scope.declare_tf1(names, self._is_lasting)
             _run_up_to_runners(tree, path, names)
         constructors.give_graphs(module)
 
@@ -124,13 +129,15 @@ class Project:
     ) -> ModuleType:
         file = (globals or {}).get("__file__")
         is_own = level or name.partition(".")[0] in self._names
+        is_lasting = scope.is_kept_on_tf1(globals or {})
         if file and not is_own and (keras := old_keras.find(name, file, bool(fromlist))):
             return keras
         # C code imports through its caller's `__import__` too, in any thread. That takes no lock.
         module = None if is_own else sys.modules.get(name)
         is_loaded = module is not None and not (fromlist and hasattr(module, "__path__"))
         with contextlib.nullcontext() if is_loaded else self.active():
-            return scope.import_as_tf1(stock, name, globals, locals, fromlist, level)
+            load = functools.partial(scope.import_as_tf1, stock) if is_lasting else stock
+            return load(name, globals, locals, fromlist, level)
 
     @contextlib.contextmanager
     def _in_tf1(self) -> Iterator[None]:
@@ -171,7 +178,7 @@ def locate(path: Path) -> tuple[str, str]:
 
 
 class _Loader(SourceFileLoader):
-    def __init__(self, name: str, path: str, project: Project) -> None:
+    def __init__(self, name: str, path: str, project: ProjectLoader) -> None:
         super().__init__(name, path)
         self._project = project
 
@@ -205,6 +212,7 @@ def _run_up_to_runners(tree: ast.Module, path: str, names: dict[str, Any]) -> No
 
 
 def _current_import(*args: Any) -> ModuleType:
+    """Calls today's `__import__`, which is another one inside a TF1 graph."""
     return builtins.__import__(*args)
 
 
