@@ -88,7 +88,7 @@ def _windows(chunk: tf.Tensor, starts: Sequence[tf.Tensor], sizes: Sequence[int]
     order = transpose and tf.get_static_value(transpose.inputs[1])
     if transpose and order is not None and order[0] == 0:
         # Transposing is the slowest way of moving, so it gets only the values that are kept.
-        axes = order[1:].argsort()
+        axes = (order[1:] % len(order)).argsort()
         kept = _windows(transpose.inputs[0], [starts[a] for a in axes], [sizes[a] for a in axes])
         return tf.transpose(kept, order)
     shape = chunk.shape.as_list()[1:]

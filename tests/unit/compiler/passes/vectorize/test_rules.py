@@ -98,7 +98,8 @@ def arithmetic(x, y, scalar):
 
 def real_arithmetic(x, y, scalar):
     results = binary("Div RealDiv FloorDiv FloorMod SquaredDifference", x, y, scalar)
-    results += [tf.is_finite(x), tf.is_inf(x), tf.is_nan(x), tf.rint(x), raw.Snapshot(input=x)]
+    results += [tf.is_finite(x), tf.is_inf(x), tf.is_nan(x), raw.Snapshot(input=x)]
+    results.append(tf.rint(tf.to_float(x)))
     unary = [tf.abs, tf.ceil, tf.floor, tf.negative, tf.round, tf.square, tf.as_string]
     return results + [function(x) for function in unary] + [tf.minimum(x, 3)]
 
