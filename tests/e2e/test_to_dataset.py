@@ -238,3 +238,12 @@ def test_a_checkpoint_of_the_first_release_still_resumes(name, monkeypatch):
     with _config.override(position_format=1):
         whole = numbers(tf1compat.to_dataset(shuffled_numbers, numbered_files(), 3, 3))
     assert numbers(resumed) == whole[16:]
+
+
+def test_an_op_without_a_vector_form_gives_each_row_the_value_that_it_gives_alone():
+    def input_fn():
+        number = tf.train.range_input_producer(40, 1, shuffle=False).dequeue()
+        return tf.train.batch([tf.math.log1p(tf.cast(number, tf.float32))], 20)
+
+    alone = [tf.math.log1p(float(number)).numpy() for number in range(40)]
+    assert np.concatenate(list(tf1compat.to_dataset(input_fn))).tolist() == alone

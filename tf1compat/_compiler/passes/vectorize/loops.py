@@ -51,7 +51,7 @@ def for_each_row(body: Function, arguments: Sequence[Any], rows: tf.Tensor) -> l
         return [left, start + count, *state[: len(fixed)], *pushed]
 
     specs = specs_of([rows, rows, *fixed, *lists])
-    test = _traced(lambda left, *_: left, specs)
+    test = _traced(lambda left, *_: left > 0, specs)
     is_stateful = any(map(graphs.is_stateful, body.ops))
     loop = tf.raw_ops.While if is_stateful else tf.raw_ops.StatelessWhile
     start = tf.constant(0)
