@@ -93,7 +93,7 @@ def test_a_missing_initialiser_is_not_made_up_for():
 
     outcome = only(script)
     assert outcome.status == "not-checked"
-    assert "uninitialized value" in outcome.error
+    assert "uninitialized value" in str(outcome.error)
 
 
 def test_each_pipeline_gets_its_own_outcome():
@@ -207,7 +207,7 @@ def test_an_engine_that_quietly_uses_stock_runners_proves_nothing(monkeypatch):
             return start(state, *arguments)
 
     monkeypatch.setattr(hooks.SessionState, "start", start_on_stock_runners)
-    assert "did not all come from tf.data" in only(in_order).error
+    assert "did not all come from tf.data" in str(only(in_order).error)
 
 
 def test_python_state_is_not_taken_for_a_difference():
@@ -216,7 +216,7 @@ def test_python_state_is_not_taken_for_a_difference():
         tf.train.batch([tf.py_func(lambda: next(numbers), [], tf.int64)], 2, shapes=[[]])
         tf.train.MonitoredSession()
 
-    assert "keeps state" in only(script).error
+    assert "keeps state" in str(only(script).error)
 
 
 def test_a_slow_pipeline_gets_fewer_rows_and_a_smaller_shuffle(monkeypatch):

@@ -96,8 +96,9 @@ def test_check_gives_json_and_exit_codes_for_a_script(command):
     launching.write(
         {
             "job.py": """
-                import sys, tensorflow as tf
+                import sys, threading, tensorflow as tf
                 print "building"
+                threading.Thread(target=threading.Event().wait).start()  # It never ends.
                 tf.train.range_input_producer(int(sys.argv[1]), 1, shuffle=False).dequeue()
                 tf.FIFOQueue(1, tf.int32, name="fed").enqueue(1)
                 tf.train.MonitoredSession()

@@ -5,17 +5,24 @@ from __future__ import annotations
 import argparse
 import contextlib
 import json
-from typing import TYPE_CHECKING
+import multiprocessing
+import os
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from tf1compat import _config
 from tf1compat._cli.explain import run_until_start
 from tf1compat._diagnostics.errors import UsageError
+from tf1compat._migrate.check.findings import Stalled
 from tf1compat._migrate.loader import Script
 
 if TYPE_CHECKING:
     from tf1compat._migrate.check.script.job import Checker
     from tf1compat._migrate.check.script.outcomes import ScriptVerdict
 
+_GRACE_SECONDS = 2
 _EXIT_CODES = {"same": 0, "real-queue": 0, "different": 1, "not-checked": 2}
 
 
@@ -51,11 +58,34 @@ def main(arguments: argparse.Namespace, tolerance: float) -> int:
             f"expected FILE.py:FUNCTION, not {arguments.old!r}; a whole script takes its "
             "arguments after --"
         )
+    threads = set(threading.enumerate())
     verdict = _check(arguments, tolerance)
     print(json.dumps(verdict.to_json(), indent=2) if arguments.format == "json" else verdict)
-    if arguments.strict and any(outcome.reason for outcome in verdict.outcomes):
-        return 1
-    return _EXIT_CODES[verdict.status]
+    is_refused = arguments.strict and any(outcome.reason for outcome in verdict.outcomes)
+    code = 1 if is_refused else _EXIT_CODES[verdict.status]
+    has_stalled = any(isinstance(outcome.error, Stalled) for outcome in verdict.outcomes)
+    if has_stalled or not _workers_end(set(threading.enumerate()) - threads):
+        _exit_at_once(code)
+    return code
+
+
+def _workers_end(threads: set[threading.Thread]) -> bool:
+    """Waits briefly for the script's threads and processes that Python would wait for at exit."""
+    deadline = time.monotonic() + _GRACE_SECONDS
+    everyone: list[Any] = [*threads, *multiprocessing.active_children()]
+    workers = [worker for worker in everyone if not worker.daemon]
+    for worker in workers:
+        worker.join(max(deadline - time.monotonic(), 0))
+    return not any(worker.is_alive() for worker in workers)
+
+
+def _exit_at_once(code: int) -> NoReturn:
+    """Ends the process, whose threads wait for a part of the script that is never going to run."""
+    for child in multiprocessing.active_children():
+        child.terminate()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
 
 
 def _check(arguments: argparse.Namespace, tolerance: float) -> ScriptVerdict:

@@ -14,7 +14,7 @@ from tf1compat import _config
 from tf1compat._graph import ops
 from tf1compat._migrate.check.budget import resize
 from tf1compat._migrate.check.determinism import PipelineGraph, PipelineInfo
-from tf1compat._migrate.check.findings import CannotCheck
+from tf1compat._migrate.check.findings import CannotCheck, Stalled
 from tf1compat._migrate.check.samples import Element, Sample, Sparse, take_sample
 
 v1 = tf.compat.v1
@@ -70,7 +70,7 @@ def running(session: tf.compat.v1.Session) -> Iterator[None]:
             coordinator.request_stop()
             coordinator.join(threads, stop_grace_period_secs=5, ignore_live_threads=True)
     except tf.errors.DeadlineExceededError as error:
-        raise CannotCheck("the old pipeline stalled on stock queues") from error
+        raise Stalled("the old pipeline stalled on stock queues") from error
     except tf.errors.OpError as error:
         raise CannotCheck(f"the old pipeline raised {first_line(error)}") from error
 

@@ -51,5 +51,9 @@ class CannotCheck(RuntimeError):
     """The old pipeline does not run, so there is nothing to compare with."""
 
 
+class Stalled(CannotCheck):
+    """The old pipeline gave no batch in time. One of its threads may never return."""
+
+
 class NewPipelineFailed(Exception):
     """Reading the new pipeline raised an error, which counts as a difference."""

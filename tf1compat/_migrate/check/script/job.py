@@ -126,7 +126,7 @@ class _Job:
             except KeepsRealQueue as error:
                 outcomes.append(dataclasses.replace(outcome, reason=error.reason))
             except CannotCheck as error:
-                outcomes.append(dataclasses.replace(outcome, error=str(error)))
+                outcomes.append(dataclasses.replace(outcome, error=error))
         return outcomes
 
     def _compare(self, network: Network, consumer: Consumer, rivals: Sequence[Consumer]) -> Verdict:

@@ -8,7 +8,7 @@ import textwrap
 from typing import Any, Literal
 
 from tf1compat._diagnostics.reasons import Reason
-from tf1compat._migrate.check.findings import Verdict
+from tf1compat._migrate.check.findings import CannotCheck, Verdict
 
 Status = Literal["different", "not-checked", "real-queue", "same", "unused"]
 
@@ -39,7 +39,7 @@ class Outcome:
     consumer: str | None = None
     verdict: Verdict | None = None
     reason: Reason | None = None
-    error: str | None = None
+    error: CannotCheck | None = None
 
     @property
     def status(self) -> Status:
@@ -60,7 +60,7 @@ class Outcome:
             "status": self.status,
             "comparison": self.verdict and self.verdict.to_json(),
             "reason": reason,
-            "error": self.error,
+            "error": self.error and str(self.error),
         }
 
     def __str__(self) -> str:
