@@ -59,7 +59,7 @@ def map_function(
         for item in items
     ]
     parameters, statements = _signature(source, items)
-    nodes = [statement.node for statement in statements]
+    nodes = [syntax.substitute(statement.node, _indented) for statement in statements]
 
     # Assigning to an outer variable makes it local, so its value has to be passed in.
     binds = {name for statement in statements for name in statement.flow.binds}
@@ -91,6 +91,12 @@ def only_call(function: cst.FunctionDef) -> str:
         if is_passed_on and not syntax.flow_of(call.func).reads & names
         else ""
     )
+
+
+def _indented(node: Any) -> Any:
+    """Moves a line that follows a backslash, which libcst does not indent with its block."""
+    is_break = isinstance(node, cst.SimpleWhitespace) and "\\\n" in node.value
+    return node.with_changes(value=f"{node.value}    ") if is_break else node
 
 
 def _local_names(source: Source, items: Sequence[Statement | Feed]) -> dict[str, str]:

@@ -27,7 +27,7 @@ _WRITTEN_AS_TF2 = ("data.AUTOTUNE", "data.Dataset.zip", "data.Dataset.from_", "n
 _OWN_NAMES = ("tensorflow.python", "tensorflow.core", "tensorflow.contrib.slim")
 _SLIM = r"^contrib\.slim(\.python\.slim)?"
 _MAKES_VARIABLES = re.compile(
-    r"get_variable|layers|\.conv|fully_connected|batch_norm|_scope\(.*\) as "
+    r"get_variable|layers|conv\dd|fully_connected|batch_norm|_scope\(.*\) as "
 )
 _CASTS = {"to_float": "float32", "to_double": "float64", "to_int32": "int32", "to_int64": "int64"}
 _REDUCTIONS = ("all", "any", "max", "mean", "min", "prod", "sum")
