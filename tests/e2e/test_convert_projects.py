@@ -78,6 +78,54 @@ def test_a_method_goes_on_with_the_rows_of_its_object():
     assert "def model" not in same_data(source, "Numbers(3, False).pairs()")
 
 
+def test_methods_that_share_tensors_through_attributes_and_a_subclass():
+    dataset = result_of(
+        f"""
+        class Base:
+            def __init__(self):
+                self.number = {NUMBER}
+                self.decode()
+                self.batch = tf.train.batch([self.twice], 7)
+
+            def decode(self):
+                self.twice = self.number * 2
+
+        class Mine(Base):
+            def __init__(self):
+                super().__init__()
+
+        def inputs():
+            return Mine().batch
+        """
+    )
+    assert listed(dataset) == [[0, 2, 4, 6, 8, 10, 12]]
+    assert "super().__init__()" in Path("new.py").read_text()
+
+
+def test_python2_and_options_under_the_main_guard():
+    Path("old.py").write_text(
+        textwrap.dedent(
+            f"""
+            import argparse
+            import tensorflow as tf
+
+            def inputs():
+                print "size", FLAGS.size
+                return tf.train.batch([{NUMBER} + sum(xrange(3))], FLAGS.size)
+
+            if __name__ == "__main__":
+                parser = argparse.ArgumentParser()
+                parser.add_argument("--size", type=int)
+                FLAGS = parser.parse_args()
+                tf.app.run()
+            """
+        )
+    )
+    Path("new.py").write_bytes(convert(Path("old.py"), "inputs", python2=True).after.bytes)
+    with Function(Path("new.py"), "inputs", argv=("--size", "4")).loaded(False) as inputs:
+        assert listed(inputs()) == [[3, 4, 5, 6]]
+
+
 def test_plain_values_follow_the_dataset():
     dataset, count = result_of(
         f"""

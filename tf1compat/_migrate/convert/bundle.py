@@ -144,10 +144,16 @@ class Bundle:
             yield Line("", module.path, numbers.start)
         edits = self._edits(module, node)
         margin = module.lines[node.lineno - 1][: node.col_offset]
+        strings = (n for n in ast.walk(node) if isinstance(n, ast.Constant | ast.JoinedStr))
+        in_strings = {number for string in strings for number in _span(string)[1:]}
         for number in numbers:
             for text in edits.get(number, [texts[number - 1]]):
                 if number >= node.lineno or not _OTHER_ENCODING.match(text):
-                    text = text.removeprefix(margin) if margin.isspace() else text
+                    text = (
+                        text.removeprefix(margin)
+                        if margin.isspace() and number not in in_strings
+                        else text
+                    )
                     yield Line(text, module.path, number)
 
     def _edits(self, module: Module, node: ast.stmt) -> dict[int, list[str]]:
@@ -227,11 +233,11 @@ def _import_text(node: Import, alias: ast.alias, name: str) -> str:
     return f"from {'.' * node.level}{node.module or ''} import {alias.name}{ending}"
 
 
-def _first_line(node: ast.stmt) -> int:
+def _first_line(node: ast.stmt | ast.expr) -> int:
     return min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
 
 
-def _span(node: ast.stmt, module: Module | None = None) -> range:
+def _span(node: ast.stmt | ast.expr, module: Module | None = None) -> range:
     """The numbers of a statement's lines. With `module`, also of the comments right above it."""
     start = _first_line(node)
     while module and start > 1 and module.lines[start - 2].lstrip().startswith("#"):

@@ -10,7 +10,9 @@ import libcst as cst
 
 from tf1compat._migrate.convert import reading, syntax
 from tf1compat._migrate.convert.calls import Calls, Role, bind, own_parameters
+from tf1compat._migrate.convert.flow import is_attribute
 from tf1compat._migrate.convert.forms import Form
+from tf1compat._migrate.convert.source import Source
 from tf1compat._migrate.convert.syntax import Statement, code
 from tf1compat._migrate.convert.writer import Instance, Result, Writer
 
@@ -23,9 +25,11 @@ def helper(writer: Writer, statement: Statement) -> None:
     result, queues = take_arguments(writer, statement)
     if result.instance is not None:
         writer.stages.add_outside(statement)
-        is_class = code(call.func) in writer.source.classes
-        owner = target if is_class else getattr(call.func, "value", None)
-        return adopt(writer, code(owner), result.instance, statement.line) if owner else None
+        is_made = target is not None and code(call.func) in writer.source.classes
+        owner = code(target) if is_made else receiver(writer.source, call)
+        if owner == "self":
+            writer.own_instance = result.instance
+        return adopt(writer, owner, result.instance, statement.line)
     if target is None:
         writer.refuse(statement.line, f"the result of {code(call.func)} is not assigned")
     if result.queue is not None:
@@ -63,10 +67,16 @@ def take_arguments(writer: Writer, statement: Statement) -> tuple[Result, list[s
         else:
             writer.check_tensors(argument.value, line)
     if first.takes_own_rows:
-        writer.take_from(code(call.func).rpartition(".")[0], line)
+        writer.take_from(receiver(writer.source, call), line)
     is_agreed = all(other.result.form is first.result.form for other in others)
     result = first.result if is_agreed else dataclasses.replace(first.result, form=Form.UNKNOWN)
     return result, list(map(code, given))
+
+
+def receiver(source: Source, call: cst.Call) -> str:
+    """The object whose method is called, which is "self" for a base class's. "" for a function."""
+    owner = code(call.func).rpartition(".")[0]
+    return "self" if owner in source.classes or owner.startswith("super(") else owner
 
 
 def adopt(writer: Writer, owner: str, instance: Instance, line: int) -> None:
@@ -94,6 +104,25 @@ def queue_parameters(calls: Calls, function: cst.FunctionDef, seen: Sequence[Any
             names = queue_parameters(calls, callee, [function, *seen])
             given += queue_arguments(call, callee, names)
     return syntax.parameters(function) & set(map(code, given))
+
+
+def row_methods(calls: Calls, method: cst.FunctionDef) -> set[cst.FunctionDef]:
+    """The methods of its own object with which a method shares tensors through attributes."""
+    rows: set[str] = set()
+    found = set()
+    for node in syntax.body_of(method):
+        flow = syntax.flow_of(node)
+        if flow.reads & rows or set(map(calls.role, calls.among(node))) - {Role.READER}:
+            rows |= flow.binds
+        for call in syntax.calls_in(node):
+            for callee in calls.callees(call) if code(call.func).startswith("self.") else ():
+                inner = [syntax.flow_of(statement) for statement in syntax.body_of(callee)]
+                sets = {name for flow in inner for name in flow.binds if is_attribute(name)}
+                uses = {name for flow in inner for name in flow.reads if is_attribute(name)}
+                if uses & rows or (sets and syntax.flow_of(call).reads & rows):
+                    found.add(callee)
+                    rows |= sets | flow.binds
+    return found
 
 
 def queue_arguments(call: cst.Call, callee: cst.FunctionDef, names: Any) -> list[Any]:

@@ -95,9 +95,11 @@ class Modernizer(cst.CSTTransformer):
 
     def leave_ImportFrom(self, original_node: cst.ImportFrom, updated_node: cst.ImportFrom) -> Any:
         name = dotted_name(updated_node.module) if updated_node.module else ""
-        if not name.startswith("tensorflow.contrib.slim"):
+        module = re.sub(r"^tensorflow(?=$|\.(image|nn|train)$)", "tensorflow.compat.v1", name)
+        if name.startswith("tensorflow.contrib.slim"):
+            module = re.sub(_SLIM, "tf_slim", name.removeprefix("tensorflow."))
+        if module == name:
             return updated_node
-        module = re.sub(_SLIM, "tf_slim", name.removeprefix("tensorflow."))
         return updated_node.with_changes(module=cst.parse_expression(module))
 
     def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.Call:

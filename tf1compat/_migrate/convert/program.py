@@ -13,7 +13,7 @@ from tf1compat._migrate.convert.forms import Form
 from tf1compat._migrate.convert.prune import prune
 from tf1compat._migrate.convert.source import Refusal, Source
 from tf1compat._migrate.convert.syntax import code
-from tf1compat._migrate.convert.writer import Converted, Instance, Queue, Result, Writer
+from tf1compat._migrate.convert.writer import Converted, Instance, Queue, Writer
 
 
 class Program:
@@ -58,6 +58,7 @@ class Program:
         instance = self._instance(owner) if function.name.value != "__init__" else None
         if feeder := feeders.feeder_of(source, calls):
             self.feeders.append(feeder)
+        calls.add_helpers(helpers.row_methods(calls, function))
         statements = Flattener(source, calls, self._stays).flatten()
         statements = prune(source, calls, statements, is_fed=feeder is not None)
 
@@ -94,17 +95,18 @@ class Program:
     def _stays(self, call: Any, is_returned: bool) -> bool:
         """Whether a helper's call is kept, rather than replaced by the helper's statements."""
         function, *others = (f for f in self.calls.callees(call) if f in self.calls.helpers)
-        receiver = code(call.func).rpartition(".")[0]
-        is_own = receiver in ("self", *self._source.classes) or receiver.startswith("super(")
-        if others or code(call.func) in self._source.classes or (receiver and not is_own):
+        is_own = helpers.receiver(self._source, call) in ("", "self")
+        if others or code(call.func) in self._source.classes or not is_own:
             return True
+        if not self._keeps_helpers:
+            return False
         try:
-            result: Result | None = self.convert(function).result if self._keeps_helpers else None
+            result = self.convert(function).result
         except Refusal:
             return False
-        if result is None or result.instance:
-            return False
-        return is_returned or result.form is not Form.UNKNOWN or result.queue is not None
+        return (
+            is_returned or result.form is not Form.UNKNOWN or bool(result.queue or result.instance)
+        )
 
 
 def _uses(method: cst.FunctionDef, instance: Instance | None) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -67,11 +68,13 @@ def finish_method(writer: Writer, line: int, wanted: Collection[str] | None) -> 
     source, stages = writer.source, writer.stages
     queues = {_short(n): writer.queue_for_caller(n) for n in writer.queues if is_attribute(n)}
     names = in_order(filter(is_attribute, stages.rows), code(source.function))
-    if not (names or queues) or bool(names) != bool(stages.feeds):
+    if not (names or queues or writer.own_instance) or bool(names) != bool(stages.feeds):
         writer.refuse(line, "the function does not end by returning its batch")
     if not names:
         stages.flush()
-        return Result(instance=Instance(queues=queues))
+        return Result(
+            instance=dataclasses.replace(writer.own_instance or Instance(), queues=queues)
+        )
 
     kept = [name for name in names if _short(name) in (wanted or ())]
     if kept:

@@ -90,6 +90,7 @@ class Writer:
         joined: For the lists that go to a `batch_join`: the one row that stands for all their
             members, or the form of the datasets that they now hold.
         dataset: The variable for the dataset that is being built.
+        own_instance: What another method has left in `self`, when this one called it.
     """
 
     def __init__(
@@ -103,6 +104,7 @@ class Writer:
         self.opaque: set[str] = set()
         self.joined: dict[str, cst.BaseExpression | Form] = {}
         self.dataset = source.fresh_name("dataset", "rows", "elements")
+        self.own_instance: Instance | None = None
         self._after: set[str] = set()
         self._owners: frozenset[str] = frozenset()
 
