@@ -183,6 +183,13 @@ def test_what_siblings_need_of_tf1_is_copied_in_under_free_names():
     assert "v1" not in code
 
 
+def test_a_sibling_that_cannot_be_copied_stays_an_import():
+    write({"turns.py": "import tensorflow as tf\ndef turn(x):\n    return tf.contrib.turn(x)\n"})
+    conversion = converted(f"import turns\ndef inputs():\n    return turns.turn({NUMBER})")
+    assert "import turns\n" in conversion.after.code
+    assert conversion.obstacle.startswith("turns.py:3: cannot convert, because TF2 has no")
+
+
 def test_readers_that_share_a_queue_interleave():
     write({"a.txt": "1\n2\n3\n", "b.txt": "4\n5\n6\n"})
     dataset = result_of(

@@ -54,8 +54,12 @@ def main(arguments: argparse.Namespace) -> int:
     try:
         conversion = convert(old.path, old.name, old.python2)
     except Refusal as refusal:
-        _say(f"{refusal}. tf1compat.to_dataset needs no rewrite, and may take this function.")
+        is_fed = "from_generator" in str(refusal)
+        advice = " tf1compat.to_dataset needs no rewrite, and may take this function."
+        _say(f"{refusal}.{'' if is_fed else advice}")
         return 1
+    if conversion.obstacle:
+        _say(f"other modules are imported as they are. {conversion.obstacle}.")
     if output is None:
         before, after = conversion.before.code, conversion.after.code
         lines = before.splitlines(keepends=True), after.splitlines(keepends=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from pathlib import Path
 from typing import Any
@@ -28,12 +29,14 @@ class Conversion:
     Attributes:
         name: What stands for the old name in `after`, which has no siblings to refer to.
         fed_classes: The old classes whose threads a check has to start.
+        obstacle: The refusal because of which the siblings are still imported, if they are.
     """
 
     before: cst.Module
     after: cst.Module
     name: str
     fed_classes: tuple[FedClass, ...]
+    obstacle: str = ""
 
 
 def convert(path: Path, name: str, python2: bool = False) -> Conversion:
@@ -47,7 +50,18 @@ def convert(path: Path, name: str, python2: bool = False) -> Conversion:
     Returns:
         The old and the new code. `Refusal` is raised if no new code would give the same data.
     """
-    bundle = Bundle(Project(path, python2=python2), name)
+    project = Project(path, python2=python2)
+    try:
+        return _convert(Bundle(project, name), path)
+    except Refusal as refusal:
+        # A sibling may work in TF2 as it is, if the line that was refused never runs.
+        with contextlib.suppress(Refusal, UsageError):
+            alone = Project(path, "\n".join(project.main.lines))
+            return dataclasses.replace(_convert(Bundle(alone, name), path), obstacle=str(refusal))
+        raise
+
+
+def _convert(bundle: Bundle, path: Path) -> Conversion:
     source, entry = Source(bundle), cst.parse_expression(bundle.entry)
     functions = _named_functions(source, entry)
     if not functions:
