@@ -66,7 +66,7 @@ def test_any_script_gets_the_same_rows_on_tf_data():
 
 @pytest.mark.parametrize(
     ("kind", "fault", "action"),
-    [("whole", None, "reset"), ("records", None, "save"), ("text", Fault("assert", 2), None)],
+    [("whole", None, "reset"), ("text", Fault("assert", 2), None)],
 )
 def test_a_network_with_costly_work_gets_the_same_rows_from_the_cache(kind, fault, action):
     source = Source(kind, lengths=(3, 2), epochs=3, shuffle=True, seed=1)

@@ -51,12 +51,18 @@ def test_a_py_func_is_measured_at_its_line_and_runs_once_for_each_row(capsys):
         return number
 
     value = tf.py_func(slow, [tf.train.range_input_producer(8, 1, False).dequeue()], tf.int32)
-    run(tf.train.batch([tf.reshape(value, [])], 1), 8)
+    pixels = tf.fill([200, 200], tf.to_float(tf.reshape(value, [])))
+    brighter = tf.image.random_brightness(pixels, 1)  # The simplifier renames this op.
+    run(tf.train.batch([brighter], 1), 8)
     assert calls == list(range(8))
     (measured,) = profile.profiles()
     slowest = measured["stages"][0]["ops"][0]
     assert (slowest["op"], slowest["location"]) == ("PyFunc", location_of(value.op))
     assert slowest["seconds"] >= 8 * 0.02
+    measured_ops = [op for stage in measured["stages"] for op in stage["ops"]]
+    assert {op["location"] for op in measured_ops if op["op"] == "Add"} == {
+        location_of(brighter.op)
+    }
     text = lines(capsys)
     assert "input holds the model up" in text and "--cache" not in text
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -32,6 +33,8 @@ _UNMEASURED = plan.Count | plan.Epochs | plan.Unbatch | plan.Zip
 _WAITING = plan.Map | plan.Prefetch | plan.Shared | plan.Join
 _REPORTS_PER_SECOND = 10
 _MOST_FILES_MEASURED = 200
+# What the simplifier puts into the name of an op that it has replaced.
+_REWRITTEN = re.compile(r"ArithmeticOptimizer/[A-Za-z]+_((Leaf|Internal)_\d+_)?")
 
 
 class ProfiledProgram(Program):
@@ -222,7 +225,8 @@ def _epoch_size(stage: Plan) -> tuple[int, int]:
 
 def _key_of(op: tf.Operation, stage: plan.Map) -> timings.OpKey:
     """The op's type, and the line of the script's op whose name it has or extends."""
-    kind, parts = "cond" if op.type in ops.MERGES else ops.kind(op), op.name.split("/")
+    kind = "cond" if op.type in ops.MERGES else ops.kind(op)
+    parts = _REWRITTEN.sub("", op.name).split("/")
     for length in range(len(parts), 0, -1):
         with contextlib.suppress(KeyError, ValueError):
             name = "/".join(parts[:length])
