@@ -86,6 +86,7 @@ def assert_same_model(
             the moving statistics after it.
         tolerance: The error allowed in a tensor, as a part of its largest value. Values that are
             a thousand times larger than the rest, as under a mask, do not count for the rest.
+            Gradients may be off by ten times as much.
 
     Raises:
         AssertionError: The models differ. The message has the first difference, and its cause if

@@ -204,6 +204,16 @@ def test_equal_outputs_with_other_gradients():
         assert_same_model(lambda x: 2 * x, new, PICTURES, gradients=True)
 
 
+def test_rounding_makes_no_difference_to_gradients():
+    at_the_kink = np.float32([[1, 2]])
+    new = layers.Lambda(lambda x: tf.nn.relu(x - 1 + 1e-7))
+    assert_same_model(lambda x: tf.nn.relu(x - 1), new, at_the_kink, gradients=True)
+    new = layers.Lambda(lambda x: x + 3e-5 * (x - tf.stop_gradient(x)))
+    assert_same_model(tf.identity, new, at_the_kink, gradients=True)
+    with pytest.raises(AssertionError, match="gradient for input 0"):
+        assert_same_model(tf.identity, new, at_the_kink, gradients=True, tolerance=1e-6)
+
+
 def test_the_gradient_of_a_weight_that_a_function_makes_is_compared():
     def old(x, stops):
         bias = tf.get_variable("p/biases", [2])

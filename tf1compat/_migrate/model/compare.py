@@ -24,6 +24,8 @@ from tf1compat._migrate.model.weights import weights_of
 
 Run = Callable[[Any], Any]
 
+# A gradient sums over every row and pixel, so it carries more rounding than an output does.
+_GRADIENT_SLACK = 10
 _ADVICE = "Pass names={layer or weight: scope or variable}, with None for a layer not to compare."
 
 
@@ -47,10 +49,10 @@ class Comparison:
         self.inputs = _as_tensors(self.inputs, _float_dtype(self.new))
         difference = self._outputs(training=False)
         if gradients:
-            difference = difference or self._gradients(training=False)
+            difference = difference or self._lasting_gradients(training=False)
         if training_step:
             difference = (
-                difference or self._outputs(training=True) or self._gradients(training=True)
+                difference or self._outputs(training=True) or self._lasting_gradients(training=True)
             )
         return difference
 
@@ -77,6 +79,15 @@ class Comparison:
                     hints = [place, *causes.of_output(trace, self.new, agreed, *values)]
                     return _message(f"{_mode(training)}, {label} differs: {gap}.", *hints)
         return ""
+
+    def _lasting_gradients(self, training: bool) -> str:
+        """A difference in the gradients, if it is also there for slightly changed inputs.
+
+        Rounding can put a value on the other side of a ReLU's kink, where the gradient jumps.
+        """
+        nudged = dataclasses.replace(self, inputs=tf.nest.map_structure(_nudged, self.inputs))
+        difference = self._gradients(training)
+        return difference if difference and nudged._gradients(training) else ""
 
     def _gradients(self, training: bool) -> str:
         """Equal gradients and equal statistics make equal steps of gradient descent."""
@@ -114,9 +125,9 @@ class Comparison:
                 hint = causes.of_penalty(old_penalty, float(penalty))
                 return _message(f"The sum of the regularisers differs: {gap}.", hint)
             # A gradient that is zero in theory, as for a bias before batch norm, is all noise.
-            floor = max((np.abs(gradient).max(initial=0) for gradient in old), default=0)
+            largest = max((np.abs(gradient).max(initial=0) for gradient in old), default=0)
             for name, was, now in reversed(list(zip(labels, old, new, strict=True))):
-                if gap := self._gap(was, now, floor):
+                if gap := self._gap(was, now, _GRADIENT_SLACK * largest):
                     return f"{_mode(training)}, the gradient for {name} differs: {gap}."
             return self._statistics(trace, run, pairs, before) if training else ""
 
@@ -268,6 +279,12 @@ def _as_tensors(inputs: Any, float_dtype: str) -> Any:
         return tf.cast(tensor, float_dtype) if tensor.dtype.is_floating else tensor
 
     return tf.nest.map_structure(convert, inputs)
+
+
+def _nudged(value: Any) -> Any:
+    if not (isinstance(value, tf.Tensor) and value.dtype.is_floating):
+        return value
+    return value * np.random.default_rng(0).uniform(0.999, 1, tuple(value.shape))
 
 
 def _labels(result: Any) -> list[str]:
