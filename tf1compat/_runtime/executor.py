@@ -77,7 +77,7 @@ class Executor:
                 self._start_shared()
             self._open.add(queue)
         self._run(targets=[iterator_ops.start])
-        return sessions.raw_callable(self.session, iterator_ops.next)
+        return sessions.raw_callable(self.session, iterator_ops.next, inline=iterator_ops.has_pool)
 
     def _prepare(self) -> None:
         program = self.program

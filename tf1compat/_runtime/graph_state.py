@@ -53,11 +53,13 @@ class GraphState:
     Attributes:
         queue_runners: Every runner that was made for the graph, in a collection or not.
         uses: What a call asks of the queues, by its fetches, targets and feeds.
+        parsed_fetches: TensorFlow's own form of a list of fetches, and references to its tensors.
     """
 
     def __init__(self) -> None:
         self.queue_runners: list[Runner] = []
         self.uses: dict[Hashable, QueueUses] = {}
+        self.parsed_fetches: dict[Hashable, tuple[object, frozenset[Hashable]]] = {}
         self._lock = threading.Lock()
         self._runners: dict[Runner, RunnerInfo] = {}
         self._compiled: dict[Hashable, CompiledNetwork] = {}

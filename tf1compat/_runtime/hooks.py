@@ -40,6 +40,7 @@ def install() -> None:
     patches.wrap("runner_threads", _create_threads)
     patches.wrap("runner_loop", _run_thread)
     patches.wrap_run(lambda session: handler.run if (handler := _handler(session)) else None)
+    patches.wrap("session_fetches", _parse_fetches)
     patches.wrap("session_callable", _make_callable)
     patches.wrap("session_partial_run", _partial_run_setup)
     patches.wrap("session_callable_from_options", _make_callable_from_options)
@@ -181,6 +182,21 @@ def _run_thread(
 # Session
 
 
+def _parse_fetches(
+    stock: Method, graph: tf.Graph, fetches: Any, feeds: Any, feed_handles: Any = None
+) -> Any:
+    """Parses a flat list of fetches once, which saves as much time as serving a call takes."""
+    if feed_handles or not GraphState.exists(graph):
+        return stock(graph, fetches, feeds, feed_handles)
+    flat = fetches if type(fetches) in (list, tuple) else (fetches,)
+    known, key = GraphState.of(graph).parsed_fetches, (type(fetches), *map(id, flat))
+    if key not in known and all(isinstance(fetch, tf.Tensor | tf.Operation) for fetch in flat):
+        tensors = frozenset(fetch.ref() for fetch in flat if isinstance(fetch, tf.Tensor))
+        known[key] = stock(graph, fetches, {}), tensors
+    parsed, tensors = known.get(key, (None, frozenset()))
+    return parsed if parsed and tensors.isdisjoint(feeds) else stock(graph, fetches, feeds)
+
+
 def _make_callable(
     stock: Method,
     session: Session,
@@ -188,7 +204,7 @@ def _make_callable(
     feed_list: Any = None,
     accept_options: bool = False,
 ) -> Method:
-    if step := getattr(_runner_thread, "step", None):
+    if step := vars(_runner_thread).pop("step", None):  # A py_func may call this in that thread too.
         return step
     direct = stock(session, fetches, feed_list, accept_options)
     handler = _handler(session)

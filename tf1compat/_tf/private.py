@@ -56,6 +56,7 @@ PATCHED = {
     "session_callable": f"{_SESSION}.make_callable",
     "session_callable_from_options": f"{_SESSION}._make_callable_from_options",
     "session_close": f"{_SESSION}.close",
+    "session_fetches": "python.client.session:_FetchHandler",
     "session_partial_run": f"{_SESSION}.partial_run_setup",
     "session_run": f"{_SESSION}._do_run",
 }

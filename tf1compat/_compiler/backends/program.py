@@ -40,12 +40,13 @@ _SUMS = ("BatchMatMul", "Conv", "Einsum", "Euclidean", "L2Loss", "MatMul", "Mean
 
 @dataclasses.dataclass(frozen=True)
 class IteratorOps:
-    """The ops of one iterator."""
+    """The ops of one iterator, and whether it has a pool of threads to itself."""
 
     iterator: tf.compat.v1.data.Iterator
     start: tf.Operation
     next: tuple[tf.Tensor, ...]
     release: tf.Operation
+    has_pool: bool
 
     @classmethod
     def over(cls, dataset: Dataset, threads: int | None, shards_ops: bool = True) -> IteratorOps:
@@ -70,7 +71,7 @@ class IteratorOps:
         iterator = tf.compat.v1.data.Iterator.from_structure(dtypes)
         nothing = Dataset.from_tensors(tuple(tf.zeros([], dtype) for dtype in dtypes)).take(0)
         start, release = map(iterator.make_initializer, (dataset, nothing))
-        return cls(iterator, start, iterator.get_next(), release)
+        return cls(iterator, start, iterator.get_next(), release, bool(threads))
 
 
 @dataclasses.dataclass(frozen=True)
