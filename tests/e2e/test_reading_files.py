@@ -1,5 +1,6 @@
 """Readers in Sessions, on files that change, fail or are very large."""
 
+import dataclasses
 import os
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def write(reader, name, values):
 def pulls(reader, names, keys=False, up_to=None, readers=1, at_once=1):
     """The elements of a Read's dataset, with the type of each error in its place."""
     stage = plan.Read(None, None, reader, keys, up_to, readers, None, (), at_once, 9)
+    stage = dataclasses.replace(stage, names_early=at_once > 1)
     names = Dataset.from_tensor_slices(names) if isinstance(names, list) else names
     options = tf.data.Options()
     options.autotune.enabled = False  # As in the runtime, nothing reads ahead.
@@ -263,10 +265,9 @@ def test_enqueueing_the_chunks_of_a_reader_one_row_at_a_time_logs_no_error(capfd
 @pytest.mark.parametrize("reader", [TEXT, TFRECORD])
 def test_a_thread_that_reads_ahead_does_not_look_for_the_end_of_the_file(reader):
     write(reader, "a", [b"a0", b"a1"])
-    files = OpenFiles(plan.Read(None, None, reader, False, reads_ahead=True))
+    files = OpenFiles(plan.Read(None, None, reader, False, reads_ahead=True), np.zeros(2, int))
     steps = []
     for names in [b"a"], [], []:
-        files.next_step()
         steps += files.take(names)[2]
         if len(steps) == 2:  # The thread holds this block until the first is used up.
             append(reader)

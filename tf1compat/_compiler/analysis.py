@@ -39,7 +39,7 @@ def has_rows_after_error(root: Plan) -> bool:
         may_fail(stage.input)
         for stage in plan.walk(root)
         if isinstance(stage, plan.Shuffle | plan.ShuffleChunks | plan.Bucket)
-        or (isinstance(stage, plan.Read) and stage.names_at_once > 1)
+        or (isinstance(stage, plan.Read) and stage.names_early)
         or (isinstance(stage, plan.Chunks) and stage.least is not None)
     )
 

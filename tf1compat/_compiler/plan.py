@@ -91,8 +91,9 @@ class Read(Unary):
         readers: How many files are open at once, their records taken in turn.
         record_bytes: The size of a typical record, where it could be found out.
         expected_files: The names, if the graph holds them. They are only a hint.
-        names_at_once: The most names that it takes in one step, in a Session.
-        records_ahead: Further files join a block only while it has fewer records than this.
+        names_early: Whether it may take names before it has seen the end of a file, in a Session.
+        names_at_once: The most names that it then takes in one step.
+        records_ahead: Only after a block of fewer records may it go on to the next file unasked.
         reads_ahead: Whether a thread reads the next block meanwhile, in a Session.
     """
 
@@ -105,6 +106,7 @@ class Read(Unary):
     names_at_once: int = 1
     records_ahead: int = 1
     reads_ahead: bool = False
+    names_early: bool = False
 
     @property
     def specs(self) -> Specs:

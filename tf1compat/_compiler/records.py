@@ -170,7 +170,8 @@ def _tfrecords(name: bytes, reader: data.TFRecordReader) -> Iterator[Block]:
 
 def _plain_tfrecords(file: _LocalFile) -> Iterator[Block]:
     offset, needed = 0, tfrecords.HEADER_BYTES
-    while len(block := file.read_at(offset, needed)) >= needed:
+    # With the header after it, a large record tells how much to read next.
+    while len(block := file.read_at(offset, needed + tfrecords.HEADER_BYTES)) >= needed:
         values, used, needed, is_corrupt = tfrecords.cut(block, _MOST_TFRECORDS)
         if values:
             yield Block(_offsets(offset, values), values, offset + used < file.size)

@@ -6,10 +6,9 @@ which costs more than parsing a small record does.
 
 from __future__ import annotations
 
-import itertools
+import functools
 import struct
-from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import google_crc32c
 import numpy as np
@@ -18,7 +17,7 @@ import numpy as np
 HEADER_BYTES = 12
 _CHECKSUM_BYTES = 4
 _FRAMING_BYTES = HEADER_BYTES + _CHECKSUM_BYTES
-_read_length = struct.Struct("<Q").unpack_from
+_MASK = 0xA282EAD8
 
 
 class Cut(NamedTuple):
@@ -38,36 +37,35 @@ class Cut(NamedTuple):
 
 def cut(data: bytes, most: int) -> Cut:
     """At most so many records from the start of `data`, which holds at least a header."""
-    bounds, at, last = [0], 0, len(data) - HEADER_BYTES
+    values, bounds, at, available = [], [0], 0, len(data)
     for _ in range(most):
-        at += _read_length(data, at)[0] + _FRAMING_BYTES
-        if at > len(data):
+        start = at + HEADER_BYTES
+        size = _record_bytes(data[at:start])
+        if not size or at + size > available:
             break
+        at += size
+        values.append(data[start : at - _CHECKSUM_BYTES])
         bounds.append(at)
-        if at > last:
-            break
-    values = [data[a + HEADER_BYTES : b - _CHECKSUM_BYTES] for a, b in itertools.pairwise(bounds)]
-    is_unfinished = at > len(data)
-    edges = np.array(bounds)
-    starts = edges if is_unfinished else edges[:-1]
-    # Records often share their length, and with it the header's checksum.
-    lengths, which = np.unique(_numbers(data, starts, "<u8"), return_inverse=True)
-    expected = _checksums(map(np.uint64.tobytes, lengths))[which]
-    is_wrong = expected != _numbers(data, starts + 8, "<u4")
-    stored = _numbers(data, edges[1:] - _CHECKSUM_BYTES, "<u4")
-    is_wrong[: len(values)] |= _checksums(values) != stored
+    crcs = np.fromiter(map(google_crc32c.value, values), np.uint32, len(values))
+    words = np.ndarray(available - _CHECKSUM_BYTES + 1, "<u4", data, strides=1)
+    is_wrong = _masked(crcs) != words[np.array(bounds)[1:] - _CHECKSUM_BYTES]
     if is_wrong.any():
         good = int(is_wrong.argmax())
         return Cut(values[:good], bounds[good], HEADER_BYTES, is_corrupt=True)
-    return Cut(values, bounds[-1], at - bounds[-1] if is_unfinished else HEADER_BYTES)
+    size = _record_bytes(data[at : at + HEADER_BYTES])
+    return Cut(values, at, size or HEADER_BYTES, is_corrupt=size is None)
 
 
-def _numbers(data: bytes, offsets: np.ndarray, dtype: str) -> np.ndarray:
-    """The numbers that begin at these offsets."""
-    count = len(data) - np.dtype(dtype).itemsize + 1
-    return np.ndarray(count, dtype, data, strides=1)[offsets]
+@functools.lru_cache(4096)  # Records often share their length.
+def _record_bytes(header: bytes) -> int | None:
+    """The size of a record with its framing: 0 if the header is cut short, None if it is wrong."""
+    if len(header) < HEADER_BYTES:
+        return 0
+    length, checksum = struct.unpack("<QI", header)
+    is_right = _masked(google_crc32c.value(header[:8])) % 2**32 == checksum
+    return length + _FRAMING_BYTES if is_right else None
 
 
-def _checksums(parts: Iterable[bytes]) -> np.ndarray:
-    crcs = np.fromiter(map(google_crc32c.value, parts), np.uint32)
-    return (crcs >> 15 | crcs << 17) + np.uint32(0xA282EAD8)
+def _masked(crc: Any) -> Any:
+    """A CRC as the file stores it, in the lowest 32 bits."""
+    return (crc >> 15 | crc << 17) + _MASK

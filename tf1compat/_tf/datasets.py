@@ -50,14 +50,16 @@ def tfrecord_iterator(name: bytes, compression: str) -> Any:
     return private.lookup("tfrecord_iterator")(name, compression)
 
 
-def ticket_for(value: Any, registry: dict[int, Any]) -> np.ndarray:
+def ticket_for(value: Any, registry: dict[int, Any], numbers: int = 0) -> np.ndarray:
     """A py_func's result, under which `registry` holds the value for as long as the tensor lives.
 
     TensorFlow keeps an aligned array instead of copying it. A GeneratorDataset could release the
     value too, but it changes the settings of malloc, which slows the whole process.
+
+    The first entry is the key. So many `numbers` follow it, through which Python can tell ops more.
     """
-    memory = np.empty(16, np.int64)
-    ticket = memory[-memory.ctypes.data % 64 // 8 :][:1]
+    memory = np.empty(9 + numbers, np.int64)
+    ticket = memory[-memory.ctypes.data % 64 // 8 :][: 1 + numbers]
     ticket[0] = key = id(ticket)
     registry[key] = value
     weakref.finalize(ticket, registry.pop, key).atexit = False

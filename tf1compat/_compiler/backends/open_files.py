@@ -8,6 +8,7 @@ import enum
 import itertools
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan, records
@@ -38,36 +39,31 @@ class _Reader:
 
 
 class OpenFiles:
-    """Asks for names when a reader has finished a file, and no sooner.
+    """Asks for names when a reader has finished a file, or with `names_early`, when it may have.
 
     tf.data makes one call at a time, so there is no lock. The files close when this is deleted.
 
     Attributes:
         fault: The error that ends the input, its file, and how many records that file gave.
-        names_wanted: How many names are worth taking at once. It grows while files are small.
+        requests: The next `Step`, and how many names are worth taking at once, which grows while
+            files are small. The dataset reads this very array, since a call of Python costs more
+            than a small file does.
     """
 
-    def __init__(self, stage: plan.Read) -> None:
+    def __init__(self, stage: plan.Read, requests: np.ndarray) -> None:
         self._stage, self._unit = stage, stage.up_to or 1
         self._readers = [_Reader() for _ in range(stage.readers)]
         self._names: collections.deque[bytes] = collections.deque()
         self._opened: Opened = []
         self._has_all_names = self._is_pausing = False
-        self.names_wanted = 1
         self.fault: tuple[tf.errors.OpError, bytes, int] | None = None
+        self.requests = requests
+        self.requests[:] = Step.TAKE_NAMES, 1
 
-    def next_step(self) -> Step:
-        """Reads on in the files whose records are used up."""
-        if self._is_pausing:
-            return Step.GO_ON
-        self._read_on()
-        if not self._readers:
-            return Step.END
-        if self.fault:
-            self._readers.clear()
-            return Step.FAIL
-        needs_names = self._idle() and not (self._names or self._has_all_names)
-        return Step.TAKE_NAMES if needs_names else Step.GO_ON
+    def end(self) -> None:
+        """Closes the files, and asks for nothing more."""
+        self._readers.clear()
+        self.requests[0] = Step.END
 
     def take(self, names: Iterable[bytes]) -> tuple[Opened, list[int], Columns]:
         """Reads the next block, which may be empty.
@@ -78,12 +74,15 @@ class OpenFiles:
         Returns:
             The files opened for the block, the lengths of its `read_up_to` chunks, and the block.
         """
+        step, wanted = self.requests.tolist()
         block: Columns = [[] for _ in range(1 + self._stage.keys)]
         if self._is_pausing:
             self._is_pausing = False
+            self.requests[0] = self._next_step()
             return [], [], block
         self._names.extend(names)
-        self._has_all_names |= bool(self._idle() and not self._names)
+        self._has_all_names |= step == Step.TAKE_NAMES and not self._names
+        self._read_on()
         lengths, size, is_small = [], 0, True
         while self._open_more(len(block[0])):
             part = self._in_turn()
@@ -98,19 +97,34 @@ class OpenFiles:
             if not (is_small and self._names):
                 break
             self._read_on()
-        wanted = self.names_wanted * 2 if is_small else len(self._opened)
-        self.names_wanted = min(max(wanted, 1), self._stage.names_at_once)
-        # A thread that reads ahead gets an empty block where the end of a file may be next, so that
-        # the end is still looked for only when the rows are needed.
-        may_end = any(not (reader.ready or reader.has_more) for reader in self._readers)
-        self._is_pausing = self._stage.reads_ahead and may_end and bool(block[0])
         opened, self._opened = self._opened, []
+        if block[0] or opened:
+            wanted = min(wanted * 2 if is_small else max(len(opened), 1), self._stage.names_at_once)
+        # A thread that reads ahead gets an empty block where the end of a file may be next, so that
+        # the end is still looked for only when the rows are needed, or when TF1 looked for it.
+        is_far_ahead = self._stage.reads_ahead and len(block[0]) >= self._stage.records_ahead
+        self._is_pausing = is_far_ahead and self._may_end()
+        self.requests[:] = Step.GO_ON if self._is_pausing else self._next_step(), wanted
         return opened, lengths, block
+
+    def _next_step(self) -> Step:
+        if self.fault:
+            return Step.FAIL
+        if not self._readers:
+            return Step.END
+        has_ended = any(not (reader.ready or reader.blocks) for reader in self._readers)
+        needs_names = has_ended or (self._stage.names_early and self._may_end())
+        has_names = self._names or self._has_all_names
+        return Step.TAKE_NAMES if needs_names and not has_names else Step.GO_ON
+
+    def _may_end(self) -> bool:
+        return any(not (reader.ready or reader.has_more) for reader in self._readers)
 
     def _idle(self) -> _Reader | None:
         return next((reader for reader in self._readers if not reader.ready), None)
 
     def _read_on(self) -> None:
+        """Reads on in the files whose records are used up."""
         for reader in list(self._readers):
             if not self.fault:
                 self._fill(reader)

@@ -86,24 +86,27 @@ def read_in_session(
     """A dataset that gives the records before a fault, raises its error once, and then ends.
 
     An error from `names` passes through, and ends nothing. Python holds the open files, and is
-    called twice for a block of records. `note` builds the ops that keep track of each block.
+    called once for a block of records. `note` builds the ops that keep track of each block.
     """
     by_ticket: dict[int, OpenFiles] = {}
 
-    def begin(_: tf.Tensor) -> tf.Tensor:
-        """Gives the iterator files of its own, which close when it is destroyed."""
-        return tf.numpy_function(
-            lambda: datasets.ticket_for(OpenFiles(stage), by_ticket), [], tf.int64
-        )
+    def new_ticket() -> np.ndarray:
+        """Gives an iterator files of its own, which close when it is destroyed."""
+        ticket = datasets.ticket_for(None, by_ticket, numbers=2)
+        by_ticket[ticket[0]] = OpenFiles(stage, ticket[1:])
+        return ticket
 
     def blocks_of(ticket: tf.Tensor) -> Dataset:
         def call(function: Callable[..., Any], dtypes: Any, *inputs: tf.Tensor) -> Any:
             def run(ticket: np.ndarray, *values: Any) -> Any:
-                return function(by_ticket[ticket.item()], *values)
+                return function(by_ticket[ticket.item(0)], *values)
 
             return tf.numpy_function(run, [ticket, *inputs], dtypes)
 
-        return _blocks(stage, names, call, note)
+        return _blocks(stage, names, lambda index: tf.gather(ticket, 1 + index), call, note)
+
+    def begin(_: tf.Tensor) -> tf.Tensor:
+        return tf.ensure_shape(tf.numpy_function(new_ticket, [], tf.int64), [3])
 
     own_ticket = datasets.map_dataset(Dataset.range(1), begin)
     blocks = own_ticket.flat_map(as_written(blocks_of))
@@ -113,18 +116,15 @@ def read_in_session(
 def _blocks(
     stage: plan.Read,
     names: Dataset,
+    request: Callable[[int], tf.Tensor],
     call: Callable[..., Any],
     note: Callable[[Progress], object],
 ) -> Dataset:
-    """Elements of (chunk lengths, block). `call` runs a function on the iterator's `OpenFiles`."""
+    """Elements of (chunk lengths, block).
 
-    def names_wanted() -> tf.Tensor:
-        return tf.reshape(call(lambda files: np.int64(files.names_wanted), tf.int64), [])
-
-    def next_step(_: tf.Tensor) -> tf.Tensor:
-        step = call(lambda files: np.int64(files.next_step()), tf.int64)
-        step.set_shape([])
-        return step
+    `request` reads one of the `requests` of the iterator's `OpenFiles`, and `call` runs a function
+    on that object.
+    """
 
     def read(files: OpenFiles, names: np.ndarray) -> list[np.ndarray]:
         opened, lengths, block = files.take(names)
@@ -142,13 +142,13 @@ def _blocks(
         return lengths, tuple(block) if stage.keys else block[0]
 
     if stage.names_at_once > 1:
-        groups = _grouping.batch(names, stage.names_at_once, False, True, names_wanted)
+        groups = _grouping.batch(names, stage.names_at_once, False, True, lambda: request(1))
     else:
         groups = names.batch(1)
     none = Dataset.from_tensors(tf.constant([], tf.string)).repeat()
     # In the order of `Step`.
     inputs = [groups.concatenate(none), none, _failure(stage, call), none.take(0)]
-    steps = datasets.map_dataset(Dataset.range(FOREVER), next_step)
+    steps = datasets.map_dataset(Dataset.range(FOREVER), lambda _: request(0))
     return datasets.map_dataset(Dataset.choose_from_datasets(inputs, steps), take)
 
 
@@ -158,6 +158,7 @@ def _failure(stage: plan.Read, call: Callable[..., Any]) -> Dataset:
     def place(files: OpenFiles) -> tuple[bytes, np.int64]:
         assert files.fault
         error, name, count = files.fault
+        files.end()
         if not isinstance(error, _RAISED_BY_AN_OP):
             fail(files)
         return name, np.int64(count)

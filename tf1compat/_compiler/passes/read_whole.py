@@ -1,8 +1,9 @@
 """Lets a reader in a Session read several small files whole in one step.
 
-A step costs several times as much as reading a small file. The reader takes more names at once
-only while its files turn out to be small. Files may grow or be replaced, so one step joins them
-only up to the number of records that TF1 read ahead.
+A step costs several times as much as reading a small file. With the next name at hand, the reader
+ends one file and begins another in the same step. It takes more names at once only while its files
+turn out to be small. Files may grow or be replaced, so one step joins them only up to the number of
+records that TF1 read ahead.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ _MOST_RECORDS = 256
 
 
 def read_whole(pipeline: Plan) -> Plan:
-    """Marks the readers that may have small files, and may take their names early."""
+    """Marks the readers that may take their names early, and those that may have small files."""
     return _visit(pipeline, in_order=False, ahead=1)
 
 
@@ -42,13 +43,12 @@ def _visit(stage: Plan, in_order: bool, ahead: int) -> Plan:
         or (in_order and analysis.may_fail(names))
     ):
         return stage
+    stage = dataclasses.replace(stage, names_early=True, records_ahead=min(ahead, _MOST_RECORDS))
     if files and not any(records.is_small(name, records.FEW_BYTES) for name in files):
         return stage
     # TF1 made as many names ahead as their queue holds.
     most = min(_MOST_NAMES, ops.capacity_of(ops.queue_of(stage.origin)))
-    if most <= 1:
-        return stage
-    return dataclasses.replace(stage, names_at_once=most, records_ahead=min(ahead, _MOST_RECORDS))
+    return dataclasses.replace(stage, names_at_once=most)
 
 
 def _rows_held(stage: Plan) -> int | None:
