@@ -15,6 +15,7 @@ from tests.parity.harness import ops_run
 from tests.parity.scripts import Script
 from tf1compat import _config
 from tf1compat._diagnostics import report
+from tf1compat._graph import ops
 
 ENGINES = {
     "passes": {"engine": "data", "optimize": True},
@@ -180,7 +181,7 @@ def _on_tf_data(script):
     if not reasons:
         assert not [name for name in types if name.startswith(("QueueEnqueue", "ReaderRead"))]
         may_read_nothing = script.action in ("stop", "close") and script.step == 0
-        assert "IteratorGetNext" in types or may_read_nothing
+        assert ops.ITERATOR_READS & types or may_read_nothing
 
 
 def _same_multiset(engine, rows, expected):

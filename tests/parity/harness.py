@@ -46,7 +46,7 @@ def on_tf_data(optimize=True):
     with _config.override(engine="data", strict=True, optimize=optimize), ops_run() as types:
         yield
     assert not [name for name in types if name.startswith(("QueueEnqueue", "ReaderRead"))]
-    assert "IteratorGetNext" in types
+    assert ops.ITERATOR_READS & types
 
 
 @contextlib.contextmanager
@@ -55,7 +55,7 @@ def on_queues():
     with _config.override(engine="queues"), ops_run() as types:
         yield
     assert [name for name in types if name.startswith("QueueEnqueue")]
-    assert "IteratorGetNext" not in types
+    assert not ops.ITERATOR_READS & types
 
 
 def old_path(build, steps=None):

@@ -48,6 +48,8 @@ TABLES = {"HashTable", "MutableHashTable", "MutableHashTableOfTensors", "Mutable
 TABLE_READS = {"LookupTableFind", "LookupTableSize"}
 SPARSE_STORES = {"AddSparseToTensorsMap", "AddManySparseToTensorsMap"}
 SPARSE_MAPS = SPARSE_STORES | {"TakeManySparseFromTensorsMap"}
+# How the kinds of ops begin that take far longer than starting an op does.
+COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
 
 SWITCHES = {"Switch", "RefSwitch"}
 MERGES = {"Merge", "RefMerge"}
@@ -64,6 +66,11 @@ Depths = dict[tf.Operation, int]
 def kind(op: tf.Operation) -> str:
     """The op's type without a "V2" suffix: graphs from before TF 1.0 hold the plain types."""
     return op.type.removesuffix("V2")
+
+
+def is_costly(op_kind: str) -> bool:
+    """Whether an op of this kind is worth a thread of its own."""
+    return op_kind.startswith(COSTLY) and op_kind not in ("DecodeRaw", "DecodeCSV")
 
 
 def as_op(element: tf.Operation | tf.Tensor) -> tf.Operation:

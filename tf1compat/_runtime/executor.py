@@ -77,7 +77,8 @@ class Executor:
                 self._start_shared()
             self._open.add(queue)
         self._run(targets=[iterator_ops.start])
-        return sessions.raw_callable(self.session, iterator_ops.next, inline=iterator_ops.has_pool)
+        inline = not self.program.uses_iterators
+        return sessions.raw_callable(self.session, iterator_ops.next, inline=inline)
 
     def _prepare(self) -> None:
         program = self.program

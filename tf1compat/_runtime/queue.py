@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -35,7 +37,7 @@ class Queue:
 
     Attributes:
         state: Only `apply` changes it.
-        changed: Notified when the state, the rows or the demand for them changes.
+        changed: Notified when the state or the demand for rows changes, and when a demand is met.
         buffer: The rows that have left the dataset.
         received: How many rows have entered the buffer.
         failure: The error that the dataset ended with.
@@ -113,21 +115,22 @@ class Queue:
             return rows
 
     def _wait_for_rows(self, count: int, deadline: Deadline) -> None:
-        buffer = self.buffer
+        preferred, least = self.buffer.rows_to_prefer(count), count + self.buffer.held_back
+        if preferred > least:
+            with self._demand(preferred) as is_met, self.buffer.growing() as seconds:
+                deadline.wait_briefly(self.changed, is_met, seconds)
+        with self._demand(least) as is_met:
+            deadline.wait(self.changed, is_met)
 
-        def has(rows: int) -> bool:
-            return buffer.rows >= rows or self.state not in (State.SERVED, State.ENDED)
-
-        demand = buffer.rows_to_prefer(count)
-        self._demands.append(demand)
+    @contextlib.contextmanager
+    def _demand(self, rows: int) -> Iterator[Callable[[], bool]]:
+        """Asks the filling thread for so many rows. Yields what tells that the wait is over."""
+        self._demands.append(rows)
         self.changed.notify_all()
         try:
-            if demand > count + buffer.held_back:
-                with buffer.growing() as seconds:
-                    deadline.wait_briefly(self.changed, lambda: has(demand), seconds)
-            deadline.wait(self.changed, lambda: has(count + buffer.held_back))
+            yield lambda: self.buffer.rows >= rows or self.state not in (State.SERVED, State.ENDED)
         finally:
-            self._demands.remove(demand)
+            self._demands.remove(rows)
 
     # The filling thread's side
 
@@ -148,7 +151,8 @@ class Queue:
             if self.state in FILLING_STATES:
                 self.buffer.put(chunk)
                 self.received += len(chunk[0])
-                self.changed.notify_all()
+                if any(self.buffer.rows >= rows for rows in self._demands):
+                    self.changed.notify_all()
 
     def end(self, failure: tf.errors.OpError | None) -> bool:
         """Notes that the dataset has ended. Returns False if rows have yet to be pumped."""

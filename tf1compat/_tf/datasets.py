@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._tf import private
+from tf1compat._tf.iterators import WrappedDataset
 
 
 def map_dataset(
@@ -89,6 +90,30 @@ def prefetch_quietly(dataset: tf.data.Dataset, size: int) -> tf.data.Dataset:
     limits = {"buffer_output_elements": size, "prefetch_input_elements": 0}
     return private.lookup("interleave")(
         tf.data.Dataset.range(1), only, 1, 1, 1, deterministic=True, **limits
+    )
+
+
+def in_pool(dataset: tf.data.Dataset, threads: int, shards_ops: bool) -> tf.data.Dataset:
+    """The dataset, with a pool of threads that runs its functions and none of later stages."""
+    variant, structure = tf.data.experimental.to_variant(dataset), dataset._flat_structure
+    if not shards_ops:
+        variant = tf.raw_ops.MaxIntraOpParallelismDataset(
+            input_dataset=variant, max_intra_op_parallelism=1, **structure
+        )
+    variant = tf.raw_ops.PrivateThreadPoolDataset(
+        input_dataset=variant, num_threads=threads, **structure
+    )
+    return WrappedDataset(dataset, variant)
+
+
+def next_in_this_thread(iterator: tf.compat.v1.data.Iterator) -> tuple[tf.Tensor, ...]:
+    """`get_next` of flat tuples, without its hand-off to a thread of the op's own."""
+    return tuple(
+        tf.raw_ops.IteratorGetNextSync(
+            iterator=iterator._iterator_resource,
+            output_types=iterator.output_types,
+            output_shapes=iterator.output_shapes,
+        )
     )
 
 

@@ -72,6 +72,7 @@ _ATTRIBUTES = {
     _RUNNER: "_runs_per_session",
     _SESSION: "_closed _config _extend_graph",
     "python.data.ops.dataset_ops:DatasetV2": "_flat_structure _inputs",
+    "python.data.ops.iterator_ops:Iterator": "_iterator_resource",
     "python.data.ops.iterator_ops:OwnedIterator": "_restore_from_tensors",
     "python.framework.ops:Operation": "_c_op _from_c_op _is_stateful _node_def _set_attr",
     "python.framework.ops:SymbolicTensor": "_as_tf_output",

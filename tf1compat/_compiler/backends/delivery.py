@@ -12,6 +12,7 @@ from tf1compat._compiler.frontend.consumers import dequeue_sizes
 from tf1compat._graph import ops
 from tf1compat._graph.function import Function
 from tf1compat._graph.ops import capacity_of
+from tf1compat.data._grouping import SMALLEST_CHUNK
 from tf1compat.data._shuffling import grows
 
 
@@ -54,7 +55,9 @@ def batch_by_batch(queue: tf.Operation, rows: plan.Plan, is_inspected: bool) -> 
     if isinstance(rows, plan.Shuffle) and rows.origin is queue:
         if is_inspected or analysis.has_opaque_ops(rows) or analysis.has_shared(rows):
             # The script can tell when the pool fills. A py_func may have no row to spare.
-            size = math.gcd(size, rows.minimum) if analysis.has_opaque_ops(rows) else size
+            if analysis.has_opaque_ops(rows) and rows.minimum % size:
+                common = math.gcd(size, rows.minimum)
+                size = common if common >= SMALLEST_CHUNK else 1
             size = size if shapes.are_static(rows.specs) else 1
             return Delivery(_chunks(queue, rows.input, size), read_ahead, shuffles_in_buffer=True)
         if analysis.is_read_ahead_visible(rows):

@@ -22,8 +22,8 @@ from tf1compat._compiler.backends.guards import (
 )
 from tf1compat._compiler.backends.lowering import Dataset, Lowering
 from tf1compat._compiler.backends.reading import Progress
+from tf1compat._compiler.backends.threads import Threads
 from tf1compat._compiler.plan import Plan
-from tf1compat._config import cores
 from tf1compat._graph import ops
 from tf1compat._tf import datasets
 from tf1compat._tf.hidden_ops import hidden_ops
@@ -35,43 +35,33 @@ _SESSION_STATE = (
 RECENT_INPUTS = 128
 RECENT_STARTS = 4096
 _DRAWS_AT_ONCE = 1024
-_SUMS = ("BatchMatMul", "Conv", "Einsum", "Euclidean", "L2Loss", "MatMul", "Mean", "Prod", "Sum")
 
 
 @dataclasses.dataclass(frozen=True)
 class IteratorOps:
-    """The ops of one iterator, and whether it has a pool of threads to itself."""
+    """The ops of one iterator."""
 
     iterator: tf.compat.v1.data.Iterator
     start: tf.Operation
     next: tuple[tf.Tensor, ...]
     release: tf.Operation
-    has_pool: bool
 
     @classmethod
-    def over(cls, dataset: Dataset, threads: int | None, shards_ops: bool = True) -> IteratorOps:
-        """Builds the ops.
-
-        Args:
-            dataset: What to iterate over.
-            threads: The size of the pool that its parallel stages get to themselves. With
-                None, they use the Session's.
-            shards_ops: Whether a single op may use several threads.
-        """
+    def over(cls, dataset: Dataset, threads: Threads | None) -> IteratorOps:
+        """Builds the ops. Without `threads`, tf.data chooses them."""
         options = tf.data.Options()
         options.autotune.enabled = False
         options.experimental_optimization.apply_default_optimizations = False
         options.experimental_optimization.inject_prefetch = False
         if threads:
-            options.threading.private_threadpool_size = threads
-        if not shards_ops:
-            options.threading.max_intra_op_parallelism = 1
+            options.threading = threads.options()
         dataset = dataset.with_options(options)
         dtypes = tuple(spec.dtype for spec in dataset.element_spec)
         iterator = tf.compat.v1.data.Iterator.from_structure(dtypes)
         nothing = Dataset.from_tensors(tuple(tf.zeros([], dtype) for dtype in dtypes)).take(0)
         start, release = map(iterator.make_initializer, (dataset, nothing))
-        return cls(iterator, start, iterator.get_next(), release, bool(threads))
+        pull = datasets.next_in_this_thread(iterator) if threads else iterator.get_next()
+        return cls(iterator, start, pull, release)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,6 +98,7 @@ class Program(Lowering):
         script: The script's graph.
         graph: The graph that holds the datasets.
         iterators: One for each plan.
+        uses_iterators: Whether the datasets take from iterators of the script.
         shared: The iterators that several consumers take from.
         draws: The random integers of each of `pools`.
         constants: Placeholders for the script's large fixed values, by the names of those.
@@ -131,7 +122,7 @@ class Program(Lowering):
     ) -> None:
         functions = [f for root in plans.values() for f in plan.functions(root)]
         self.is_private = not any(function.kinds & _SESSION_STATE for function in functions)
-        self._uses_iterators = any(function.kinds & ops.ITERATOR_READS for function in functions)
+        self.uses_iterators = any(function.kinds & ops.ITERATOR_READS for function in functions)
         stages = [stage for root in plans.values() for stage in plan.walk(root)]
         self.uses_service = any(isinstance(stage, plan.Remote) for stage in stages)
         self.script = next(iter(plans)).graph
@@ -146,16 +137,15 @@ class Program(Lowering):
         self.shared_failures: list[tf.Tensor] = []
         self.unfinished: list[tuple[tf.Operation, tf.Tensor]] = []
         self._joins: dict[tf.Operation, Switch] = {}
+        self._threads: dict[Plan | None, Threads] = {}
         self._chunk_sizes: dict[Plan, ChunkSize] = {}
         maps = [stage for stage in stages if isinstance(stage, plan.Map)]
         self._vectorized_inputs = {stage.input for stage in maps if stage.vectorized}
         self._has_several_plans, self._most_threads = len(plans) > 1, most_threads
         with self._building():
             self.stop = Switch(self.variables)
-            self.iterators = {
-                key: self._iterator_ops(root, self.lower(root)) for key, root in plans.items()
-            }
-            self.draws = {queue: IteratorOps.over(_draws_of(queue), 1) for queue in pools}
+            self.iterators = {key: self._iterate(root) for key, root in plans.items()}
+            self.draws = {queue: IteratorOps.over(_draws_of(queue), None) for queue in pools}
         self.join_switches = {
             key: [self._joins[s.origin] for s in plan.walk(root) if isinstance(s, plan.Join)]
             for key, root in plans.items()
@@ -170,15 +160,18 @@ class Program(Lowering):
             with hidden_ops(self.graph).building(), tf.device("/cpu:0"):
                 yield
 
-    def _iterator_ops(self, root: Plan, dataset: Dataset) -> IteratorOps:
-        if self._uses_iterators:
-            # The script's iterator goes on prefetching with its caller's pool, after that is gone.
-            return IteratorOps.over(dataset, None)
-        maps = [stage for stage in plan.walk(root) if isinstance(stage, plan.Map)]
-        waiting = [m.threads for m in maps if m.function.kinds & (ops.PYTHON | {"ReadFile"})]
-        threads = max(cores(), sum(waiting))
-        threads = min(threads, self._most_threads or threads)
-        return IteratorOps.over(dataset, threads, not _fills_the_cores(maps, threads))
+    def _iterate(self, root: Plan, is_shared: bool = False) -> IteratorOps:
+        # An iterator that prefetches goes on using its caller's pool, even after that is gone. So a
+        # shared one has its own throughout, and one of the script's is given none of ours.
+        threads = None if self.uses_iterators else Threads.of(root, self._most_threads, is_shared)
+        if threads:
+            self._threads[threads.pooled] = threads
+        dataset = self._for_consumers(root) if is_shared else self.lower(root)
+        return IteratorOps.over(dataset, threads)
+
+    def lower(self, stage: Plan) -> Dataset:
+        dataset = super().lower(stage)
+        return self._threads[stage].with_pool(dataset) if stage in self._threads else dataset
 
     def capture(self, name: str) -> tf.Tensor:
         tensor = self.script.get_tensor_by_name(name)
@@ -218,14 +211,17 @@ class Program(Lowering):
 
     def share(self, stage: plan.Shared) -> Any:
         if stage.origin not in self.shared:
-            rows = self.lower(stage.input)
-            if self._has_several_plans and not analysis.survives_errors(stage):
-                rows, has_failed = watch_for_errors(rows, self.variables)
-                self.shared_failures.append(has_failed)
-            # `take` lets in one consumer at a time. At its end, a parallel interleave wakes only
-            # one of those that wait for it.
-            self.shared[stage.origin] = self._iterator_ops(stage.input, rows.take(FOREVER))
+            self.shared[stage.origin] = self._iterate(stage.input, is_shared=True)
         return self.shared[stage.origin].iterator
+
+    def _for_consumers(self, shared: Plan) -> Dataset:
+        rows = self.lower(shared)
+        if self._has_several_plans and not analysis.survives_errors(shared):
+            rows, has_failed = watch_for_errors(rows, self.variables)
+            self.shared_failures.append(has_failed)
+        # `take` lets in one consumer at a time. At its end, a parallel interleave wakes only one of
+        # those that wait for it.
+        return rows.take(FOREVER)
 
     def guard(self, stage: plan.Map, may_fail: bool, threads: int) -> Guard:
         competes = stage.is_survivable and threads == 1 and analysis.has_shared(stage)
@@ -304,16 +300,6 @@ class Program(Lowering):
 
 def _store(vector: Variable, slots: tf.Tensor, values: tf.Tensor) -> tf.Operation:
     return tf.raw_ops.ResourceScatterUpdate(resource=vector.handle, indices=slots, updates=values)
-
-
-def _fills_the_cores(maps: list[plan.Map], pool: int) -> bool:
-    """Whether rows alone keep all cores busy, so that sharding an op would only add hand-offs.
-
-    A sum of floats depends on its shards, so a plan that has one keeps those of a Session.
-    """
-    if any(m.shows_order or any(k.startswith(_SUMS) for k in m.function.kinds) for m in maps):
-        return False
-    return any(min(m.threads, pool) >= cores() for m in maps)
 
 
 def _draws_of(queue: tf.Operation) -> Dataset:

@@ -18,7 +18,6 @@ from tf1compat._graph.function import MOST_OPS, Function
 from tf1compat._graph.splitting import Splitter
 from tf1compat.data._files import BLOCK_BYTES
 
-_COSTLY = ("Decode", "Resize", "Adjust", "ReadFile", "Conv", "CropAndResize", "ImageProjective")
 # Below this, handing a row to another thread costs more than the row.
 _FEWEST_OPS = 12
 # Each chunk in progress takes a few MiB, and this many are faster than any consumer.
@@ -84,8 +83,7 @@ def _is_ordered_op(op: tf.Operation, threads: int) -> bool:
 
 
 def _is_costly(function: Function) -> bool:
-    kinds = function.kinds - {"DecodeRaw", "DecodeCSV"}
-    return any(kind.startswith(_COSTLY) for kind in kinds)
+    return any(map(ops.is_costly, function.kinds))
 
 
 def _costly_ops_before(function: Function, ordered: list[tf.Operation]) -> list[tf.Operation]:
@@ -94,4 +92,4 @@ def _costly_ops_before(function: Function, ordered: list[tf.Operation]) -> list[
     for op in function.ops:
         if any(parent in after for parent in ops.predecessors(op)):
             after.add(op)
-    return [op for op in function.ops if op not in after and op.type.startswith(_COSTLY)]
+    return [op for op in function.ops if op not in after and op.type.startswith(ops.COSTLY)]

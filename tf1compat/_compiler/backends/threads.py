@@ -1,0 +1,84 @@
+"""Which threads run the functions of a Session's dataset.
+
+Handing a function to a pool and waiting for it costs as much as twenty small ops. So only the
+stages that need a pool get one, with all that is upstream of them. The functions of later stages
+run in the thread that pulls from them.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+
+import tensorflow.compat.v2 as tf
+
+from tf1compat._compiler import plan
+from tf1compat._compiler.plan import Plan
+from tf1compat._config import cores
+from tf1compat._graph import ops
+from tf1compat._tf import datasets
+
+_SUMS = ("BatchMatMul", "Conv", "Einsum", "Euclidean", "L2Loss", "MatMul", "Mean", "Prod", "Sum")
+
+
+@dataclasses.dataclass(frozen=True)
+class Threads:
+    """The threads of one iterator.
+
+    Attributes:
+        pooled: The last stage whose functions run in the pool, if any does.
+        count: The size of that pool.
+        shards_ops: Whether a single op may use several threads.
+    """
+
+    pooled: Plan | None
+    count: int
+    shards_ops: bool
+
+    @classmethod
+    def of(cls, root: Plan, most: int | None, is_all_pooled: bool = False) -> Threads:
+        """Those for a plan, in a Session that runs at most so many ops at once."""
+        maps = [stage for stage in plan.walk(root) if isinstance(stage, plan.Map)]
+        waiting = [m.threads for m in maps if m.function.kinds & (ops.PYTHON | {"ReadFile"})]
+        count = max(cores(), sum(waiting))
+        count = min(count, most or count)
+        pooled = root if most or is_all_pooled else _last_to_need_a_pool(root)
+        return cls(pooled, count, not _fills_the_cores(maps, count))
+
+    def options(self) -> tf.data.ThreadingOptions:
+        """Those of the whole dataset, which would otherwise get a pool too."""
+        options = tf.data.ThreadingOptions()
+        options.private_threadpool_size = -1
+        options.max_intra_op_parallelism = -1 if self.shards_ops else 1
+        return options
+
+    def with_pool(self, elements: tf.data.Dataset) -> tf.data.Dataset:
+        """The dataset of the `pooled` stage, with its pool."""
+        return datasets.in_pool(elements, self.count, self.shards_ops)
+
+
+def _last_to_need_a_pool(stage: Plan) -> Plan | None:
+    if isinstance(stage, plan.Shared):
+        return None  # It is an iterator of its own.
+    if isinstance(stage, plan.Remote) or (isinstance(stage, plan.Map) and _needs_a_pool(stage)):
+        return stage
+    upstream = list(filter(None, map(_last_to_need_a_pool, stage.children)))
+    return stage if len(upstream) > 1 else next(iter(upstream), None)
+
+
+def _needs_a_pool(stage: plan.Map) -> bool:
+    """Whether several of its elements, or several ops for one element, have to run at once."""
+    if stage.threads > 1:
+        return not stage.retries_rows  # That is an interleave, which starts threads of its own.
+    function = stage.function
+    slow = [k for k in map(ops.kind, function.ops) if k in ops.PYTHON or ops.is_costly(k)]
+    return len(slow) > 1 or not function.is_flat
+
+
+def _fills_the_cores(maps: list[plan.Map], pool: int) -> bool:
+    """Whether rows alone keep all cores busy, so that sharding an op would only add hand-offs.
+
+    A sum of floats depends on its shards, so a plan that has one keeps those of a Session.
+    """
+    if any(m.shows_order or any(k.startswith(_SUMS) for k in m.function.kinds) for m in maps):
+        return False
+    return any(min(m.threads, pool) >= cores() for m in maps)
