@@ -45,6 +45,7 @@ def _detail(stage: Plan) -> str:
             return _words(
                 type(stage.reader).__name__,
                 stage.keys and "with keys",
+                stage.as_bytes and "as bytes",
                 stage.up_to and f"up to {stage.up_to} at a time",
                 stage.readers > 1 and f"{stage.readers} readers",
             )

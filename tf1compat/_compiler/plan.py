@@ -95,6 +95,7 @@ class Read(Unary):
         names_at_once: The most names that it then takes in one step.
         records_ahead: Only after a block of fewer records may it go on to the next file unasked.
         reads_ahead: Whether a thread reads the next block meanwhile, in a Session.
+        as_bytes: If not 0, each record is a uint8 vector of this length instead of a string.
     """
 
     reader: Reader
@@ -107,10 +108,14 @@ class Read(Unary):
     records_ahead: int = 1
     reads_ahead: bool = False
     names_early: bool = False
+    as_bytes: int = 0
 
     @property
     def specs(self) -> Specs:
-        return (tf.TensorSpec([] if self.up_to is None else [None], tf.string),) * (1 + self.keys)
+        shape: list[int | None] = [] if self.up_to is None else [None]
+        if self.as_bytes:
+            return (tf.TensorSpec([*shape, self.as_bytes], tf.uint8),)
+        return (tf.TensorSpec(shape, tf.string),) * (1 + self.keys)
 
 
 @dataclass(frozen=True, eq=False)

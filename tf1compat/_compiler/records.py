@@ -48,10 +48,11 @@ class ShorterThanHeader(Exception):
     """The file ends inside its header, which TF1 treats as the end of the whole input."""
 
 
-def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
+def read_blocks(reader: Reader, name: bytes, views: bool = False) -> Generator[Block, None, None]:
     """The records of a file, about `BLOCK_BYTES` at a time. Closing the generator closes the file.
 
-    The end of the file is looked for only when the block after the last is asked for.
+    The end of the file is looked for only when the block after the last is asked for. With
+    `views`, fixed-length records may be views of memory that TensorFlow can use in place.
 
     Raises:
         tf.errors.OpError: The file cannot be read.
@@ -63,7 +64,7 @@ def read_blocks(reader: Reader, name: bytes) -> Generator[Block, None, None]:
         elif isinstance(reader, data.IdentityReader):
             yield Block((), [name])
         else:
-            with _open(name) as file:
+            with _open(name, _AlignedFile if views else _LocalFile) as file:
                 if isinstance(reader, data.TextLineReader):
                     blocks = _after_header(_lines(file), reader.skip_header_lines or 0, name)
                 elif isinstance(reader, data.FixedLengthRecordReader):
@@ -93,6 +94,12 @@ def as_vector(records: list[bytes]) -> np.ndarray:
     return np.fromiter(records, object, len(records))
 
 
+def as_matrix(records: list[bytes], size: int) -> np.ndarray:
+    """The bytes of records of this size, in a row each. A single record is not copied."""
+    joined = records[0] if len(records) == 1 else bytearray().join(records)
+    return np.frombuffer(joined, np.uint8).reshape(-1, size)
+
+
 def keys_of(name: bytes, positions: Iterable[int]) -> list[bytes]:
     """The keys of the records at these positions of a file. With none, the key is the name."""
     return [b"%s:%d" % (name, position) for position in positions] or [name]
@@ -118,15 +125,25 @@ class _LocalFile(io.FileIO):
         # Reserving a whole block would take longer than reading a small file.
         if self.unread >= 0:
             size = min(size, self.unread + _SMALLEST_READ)
-        block = super().read(size)
+        block = self._read(size)
         self.unread -= len(block)
         return block
+
+    _read: Any = io.FileIO.read
 
     def read_at(self, offset: int, least: int) -> bytes:
         """A block from this offset on. It has at least so many bytes, if the file has them."""
         self.seek(offset)
         expected = min(max(self.size - offset, 0) + _SMALLEST_READ, BLOCK_BYTES)
         return super().read(max(expected if offset <= self.size else BLOCK_BYTES, least))
+
+
+class _AlignedFile(_LocalFile):
+    """Reads into memory that TensorFlow uses in place."""
+
+    def _read(self, size: int) -> memoryview:
+        memory = datasets.aligned_bytes(size).data
+        return memory[: self.readinto(memory)]
 
 
 def _local_status(name: bytes) -> os.stat_result | None:
@@ -141,10 +158,10 @@ def _local_status(name: bytes) -> os.stat_result | None:
     return status if stat.S_ISREG(status.st_mode) else None
 
 
-def _open(name: bytes) -> BinaryIO:
+def _open(name: bytes, kind: type[_LocalFile] = _LocalFile) -> BinaryIO:
     if status := _local_status(name):
         with contextlib.suppress(OSError):
-            return _LocalFile(name, status.st_size)
+            return kind(name, status.st_size)
     # For anything else, TensorFlow knows the file system or has the error that TF1 raised.
     return tf.io.gfile.GFile(name.decode(errors="replace"), "rb")
 
@@ -239,7 +256,7 @@ def _fixed_length_records(file: BinaryIO, reader: data.FixedLengthRecordReader) 
     span = (max(BLOCK_BYTES // max(size, hop), 1) - 1) * hop + size + footer
     unread, seen = b"", 0
     while block := file.read(span - len(unread)):
-        unread += block
+        unread = b"".join([unread, block]) if unread else block
         starts = range(0, len(unread) - size - footer + 1, hop)
         if starts:
             yield Block(range(seen, seen + len(starts)), [unread[at : at + size] for at in starts])

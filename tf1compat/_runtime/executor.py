@@ -14,7 +14,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler.backends.guards import Variable
 from tf1compat._compiler.backends.program import RECENT_INPUTS, RECENT_STARTS, IteratorOps, Program
 from tf1compat._graph import ops
-from tf1compat._tf import session_config, sessions
+from tf1compat._tf import datasets, session_config, sessions
 from tf1compat._tf.protocols import Session, SessionRef
 
 # How long to wait for a py_func to return before leaving its iterator to a daemon thread.
@@ -263,10 +263,8 @@ def _briefly(action: Callable[[], None]) -> None:
 
 def _aligned(value: np.ndarray) -> np.ndarray:
     """The array at an address at which TensorFlow uses it in place, instead of copying it."""
-    if value.dtype == object or value.ctypes.data % 64 == 0:
+    if value.dtype == object or value.ctypes.data % datasets.ALIGNMENT == 0:
         return value
-    memory = np.empty(value.nbytes + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    copy = memory[start : start + value.nbytes].view(value.dtype).reshape(value.shape)
+    copy = datasets.aligned_bytes(value.nbytes).view(value.dtype).reshape(value.shape)
     copy[...] = value
     return copy

@@ -12,6 +12,8 @@ import tensorflow.compat.v2 as tf
 from tf1compat._tf import private
 from tf1compat._tf.iterators import WrappedDataset
 
+ALIGNMENT = 64
+
 
 def map_dataset(
     dataset: tf.data.Dataset, function: Callable[..., Any], threads: int = 1, inline: bool = True
@@ -51,6 +53,12 @@ def tfrecord_iterator(name: bytes, compression: str) -> Any:
     return private.lookup("tfrecord_iterator")(name, compression)
 
 
+def aligned_bytes(size: int) -> np.ndarray:
+    """New memory at an address at which TensorFlow uses an array in place, instead of copying it."""
+    memory = np.empty(size + ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % ALIGNMENT :][:size]
+
+
 def ticket_for(value: Any, registry: dict[int, Any], numbers: int = 0) -> np.ndarray:
     """A py_func's result, under which `registry` holds the value for as long as the tensor lives.
 
@@ -59,8 +67,7 @@ def ticket_for(value: Any, registry: dict[int, Any], numbers: int = 0) -> np.nda
 
     The first entry is the key. So many `numbers` follow it, through which Python can tell ops more.
     """
-    memory = np.empty(9 + numbers, np.int64)
-    ticket = memory[-memory.ctypes.data % 64 // 8 :][: 1 + numbers]
+    ticket = aligned_bytes(8 * (1 + numbers)).view(np.int64)
     ticket[0] = key = id(ticket)
     registry[key] = value
     weakref.finalize(ticket, registry.pop, key).atexit = False

@@ -130,15 +130,20 @@ def _blocks(
         opened, lengths, block = files.take(names)
         # `rebatch` needs a length even for an empty block.
         numbers = lengths or [1], [start for _, start in opened]
-        strings = [name for name, _ in opened], *block
-        return [*(np.array(part, np.int64) for part in numbers), *map(records.as_vector, strings)]
+        columns = [records.as_vector([name for name, _ in opened])]
+        for column in block:
+            size = stage.as_bytes
+            columns.append(records.as_matrix(column, size) if size else records.as_vector(column))
+        return [*(np.array(part, np.int64) for part in numbers), *columns]
 
     def take(names: tf.Tensor) -> Any:
-        vectors = call(read, [tf.int64] * 2 + [tf.string] * (2 + stage.keys), names)
-        for vector in vectors:
-            vector.set_shape([None])
+        specs = [tf.TensorSpec([None], dtype) for dtype in (tf.int64, tf.int64, tf.string)]
+        specs += dataclasses.replace(stage, up_to=0).specs
+        vectors = call(read, [spec.dtype for spec in specs], names)
+        for vector, spec in zip(vectors, specs, strict=True):
+            vector.set_shape(spec.shape)
         lengths, starts, opened, *block = vectors
-        note(Progress(opened, starts, tf.size(block[0], tf.int64)))
+        note(Progress(opened, starts, tf.shape(block[0], tf.int64)[0]))
         return lengths, tuple(block) if stage.keys else block[0]
 
     if stage.names_at_once > 1:

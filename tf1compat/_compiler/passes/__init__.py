@@ -13,6 +13,7 @@ from tf1compat._compiler.passes.fuse_jpeg_crop import fuse_jpeg_crop
 from tf1compat._compiler.passes.keep_chunks import keep_chunks
 from tf1compat._compiler.passes.parallelize import parallelize
 from tf1compat._compiler.passes.pull_more import pull_more
+from tf1compat._compiler.passes.read_bytes import read_bytes
 from tf1compat._compiler.passes.read_whole import read_whole
 from tf1compat._compiler.passes.shuffle_first import shuffle_first
 from tf1compat._compiler.passes.vectorize import vectorize
@@ -29,5 +30,6 @@ PASSES: tuple[Callable[[Plan], Plan], ...] = (
     shuffle_first,  # Again, for the rows between the two parts of a split function.
     keep_chunks,
     widen_last,
+    read_bytes,
     parallelize,
 )
