@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import analysis, plan
@@ -25,6 +26,7 @@ _DRAIN_SECONDS = 3.0
 _MOST_ERRORS = 1000
 # No dataset holds more rows than this besides its pools, so any more were read after the error.
 _MOST_HELD_ROWS = 2**17
+_LARGEST_REUSED_BLOCK = 31 * 2**20
 
 
 class Source:
@@ -57,7 +59,9 @@ class Source:
     def pull(self) -> Chunk | None:
         """The next chunk, or None if the dataset raised an error or ended instead."""
         try:
-            self._next = self._next or self.executor.open(self._queue)
+            if self._next is None:
+                self._next = self.executor.open(self._queue)
+                return _keep_memory_for(self._next())
             return self._drain(self._next) if self.error else self._next()
         except tf.errors.OutOfRangeError:
             self._next = None
@@ -89,3 +93,13 @@ class Source:
             logger.debug("'%s' failed; delivering the rows before that", self._queue.name)
             self.error = error
             self.executor.end_joins(self._queue)
+
+
+def _keep_memory_for(chunk: Chunk) -> Chunk:
+    """Returns the chunk, and has glibc's malloc reuse the memory of the next ones.
+
+    It gives memory back to the system once twice the largest block that it has freed is unused. A
+    chunk and its rows are just that much, so each chunk would pay for all of its pages anew.
+    """
+    np.empty(min(2 * sum(part.nbytes for part in chunk), _LARGEST_REUSED_BLOCK), np.uint8)
+    return chunk

@@ -199,4 +199,8 @@ def _regroup(stage: plan.Read, blocks: Dataset) -> Dataset:
     if stage.up_to:
         return blocks.flat_map(as_written(chunks))
     blocks = datasets.map_dataset(blocks, lambda _, block: block)
+    if stage.as_bytes > BLOCK_BYTES // 2 and stage.readers == 1:
+        # A block has one record at most, which `unbatch` would copy.
+        records = blocks.filter(as_written(lambda block: tf.size(block) > 0))
+        return datasets.map_dataset(records, lambda block: tf.reshape(block, [stage.as_bytes]))
     return blocks.unbatch() if stage.up_to is None else blocks

@@ -54,10 +54,12 @@ def _without_decoding(stage: Plan) -> Plan:
 def _as_bytes(rows: Plan) -> Plan | None:
     """The same records as vectors of bytes; None unless they are large and have a fixed length."""
     match rows:
-        case plan.Shuffle() | plan.Prefetch() | plan.Unbatch(input=plan.Read(up_to=0)):
+        case plan.Unbatch(input=plan.Read(up_to=0) as blocks):
+            return _as_bytes(dataclasses.replace(blocks, up_to=None))
+        case plan.Shuffle() | plan.Prefetch():
             changed = _as_bytes(rows.input)
             return changed and rows.with_children((changed,))
-        case plan.Read(reader=data.FixedLengthRecordReader() as reader, keys=False, up_to=0 | None):
+        case plan.Read(reader=data.FixedLengthRecordReader() as reader, keys=False, up_to=None):
             if reader.record_bytes >= _LARGE_BYTES:
                 return dataclasses.replace(rows, as_bytes=reader.record_bytes)
     return None

@@ -6,12 +6,19 @@ That copies a quarter of the bytes. Padding is not affected, since zero casts to
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
 from tf1compat._graph.function import Function
+
+# How to build each op that only moves values once more, on another first input.
+_REARRANGING: dict[str, Callable[[tf.Operation, tf.Tensor, str], tf.Tensor]] = {
+    "EnsureShape": lambda op, values, name: tf.ensure_shape(values, op.outputs[0].shape, name),
+    "Reshape": lambda op, values, name: tf.reshape(values, op.inputs[1], name),
+}
 
 
 def widen_last(pipeline: Plan) -> Plan:
@@ -56,14 +63,14 @@ def _narrowed(rows: Plan) -> Plan | None:
 
 
 def _before_cast(tensor: tf.Tensor) -> tf.Tensor | None:
-    """What a widening cast was made from, with the same check of its shape."""
+    """The tensor as it would be without the widening cast that its values come from."""
     op = tensor.op
-    if op.control_inputs or op.type not in ("Cast", "EnsureShape"):
+    if op.control_inputs or op.type not in ("Cast", *_REARRANGING):
         return None
     source = op.inputs[0]
-    if op.type == "EnsureShape":
-        narrow, name = _before_cast(source), op.name + "/narrow"
-        return None if narrow is None else tf.ensure_shape(narrow, tensor.shape, name)
+    if op.type != "Cast":
+        narrow = _before_cast(source)
+        return None if narrow is None else _REARRANGING[op.type](op, narrow, op.name + "/narrow")
     is_large = (source.shape.num_elements() or 2**10) >= 2**10
     widens = source.dtype.is_integer and source.dtype.size < tensor.dtype.size
     return source if is_large and widens else None
