@@ -124,6 +124,7 @@ class Map(Unary):
 
     Attributes:
         capacity: The capacity of the queue that it fills, which is how far TF1 worked ahead.
+        window: How many elements it may work on ahead of its consumer, if more than `threads`.
         vectorized: Whether each element is a chunk of the script's rows.
         retries_rows: Whether a chunk that fails is processed again, one row at a time.
         is_survivable: Whether its runner has other threads, which go on after an error because
@@ -139,6 +140,7 @@ class Map(Unary):
     retries_rows: bool = False
     is_survivable: bool = False
     spare_threads: int = 0
+    window: int = 1
     cached: Split | None = None
 
     @property

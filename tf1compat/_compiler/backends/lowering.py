@@ -140,8 +140,10 @@ class Lowering:
             guard = self.guard(stage, may_fail=True, threads=1)
             mapped = map_or_retry(elements, apply, stage.specs, stage.threads, inline, guard)
         else:
-            guard = self.guard(stage, stage.function.may_fail, stage.threads)
-            mapped = guard.map(elements, apply, stage.threads, inline)
+            calls = max(stage.threads, stage.window)
+            mapped = self.guard(stage, stage.function.may_fail, calls).map(
+                elements, apply, calls, inline
+            )
         if size and stage.vectorized:
             mapped = size.results_measured(mapped)
         # An iterator would carry on after the end that a py_func's StopIteration signals.

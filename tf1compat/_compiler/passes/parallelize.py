@@ -10,7 +10,7 @@ import dataclasses
 
 import tensorflow.compat.v2 as tf
 
-from tf1compat._compiler import plan, records
+from tf1compat._compiler import plan, records, shapes
 from tf1compat._compiler.plan import Plan
 from tf1compat._config import cores
 from tf1compat._graph import ops
@@ -20,6 +20,8 @@ from tf1compat.data._files import BLOCK_BYTES
 
 # Below this, handing a row to another thread costs more than the row.
 _FEWEST_OPS = 12
+# Costly rows are worked on this far ahead, so that the cores stay busy while a batch is copied.
+_WINDOW_PER_CORE, _WINDOW_BYTES = 8, 2**22
 # Each chunk in progress takes a few MiB, and this many are faster than any consumer.
 _MOST_CHUNKS = 8
 
@@ -74,7 +76,11 @@ def _on_all_cores(stage: plan.Map) -> plan.Map:
         # Rows leave in order, so some slack keeps the cores busy behind a slow one.
         threads = max(2 * cores(), stage.threads if "ReadFile" in function.kinds else 1)
         # Each thread holds a row, and TF1 held no more than these.
-        threads = min(threads, stage.capacity + stage.threads)
+        held = stage.capacity + stage.threads
+        threads = min(threads, held)
+        rows = _WINDOW_BYTES // shapes.guess_bytes(stage.specs)
+        window = min(rows, _WINDOW_PER_CORE * cores(), held) if _is_costly(function) else 1
+        stage = dataclasses.replace(stage, window=window) if window > threads else stage
     return stage if threads == stage.threads else dataclasses.replace(stage, threads=threads)
 
 
