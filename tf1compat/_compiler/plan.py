@@ -96,6 +96,7 @@ class Read(Unary):
         records_ahead: Only after a block of fewer records may it go on to the next file unasked.
         reads_ahead: Whether a thread reads the next block meanwhile, in a Session.
         as_bytes: If not 0, each record is a uint8 vector of this length instead of a string.
+        in_session: Whether a Session's own threads run it, so that nothing saves it or sends it.
     """
 
     reader: Reader
@@ -109,6 +110,7 @@ class Read(Unary):
     reads_ahead: bool = False
     names_early: bool = False
     as_bytes: int = 0
+    in_session: bool = False
 
     @property
     def specs(self) -> Specs:
@@ -236,6 +238,7 @@ class Shuffle(Unary):
         batch: The most rows that one dequeue takes.
         length_probe: A cheap stream as long as the input. If that turns out to be short, the
             shuffle can give TF1's own seeded order.
+        in_session: As in `Read`.
     """
 
     pool: int
@@ -244,6 +247,7 @@ class Shuffle(Unary):
     seeds: Seeds | None
     length_probe: Plan | None = None
     batch: int = 1
+    in_session: bool = False
 
     @property
     def sizes(self) -> Pool:
@@ -253,10 +257,15 @@ class Shuffle(Unary):
 
 @dataclass(frozen=True, eq=False)
 class ShuffleChunks(Unary):
-    """A RandomShuffleQueue that takes in and lets out a chunk of rows at a time."""
+    """A RandomShuffleQueue that takes in and lets out a chunk of rows at a time.
+
+    Attributes:
+        in_place: Whether its pool is in variables, which no checkpoint would hold.
+    """
 
     sizes: Pool
     seeds: Seeds | None = None
+    in_place: bool = False
 
     @property
     def specs(self) -> Specs:

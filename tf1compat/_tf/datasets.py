@@ -124,6 +124,14 @@ def next_in_this_thread(iterator: tf.compat.v1.data.Iterator) -> tuple[tf.Tensor
     )
 
 
+def new_variable(value: tf.Tensor) -> tf.Tensor:
+    """The handle of a variable that each call of a function makes anew. It dies with the handle."""
+    name = private.lookup("anonymous_name")()
+    handle = tf.raw_ops.VarHandleOp(dtype=value.dtype, shape=value.shape, shared_name=name)
+    tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+    return handle
+
+
 def functional_cond(
     condition: tf.Tensor, if_true: Callable[[], Any], if_false: Callable[[], Any]
 ) -> Any:

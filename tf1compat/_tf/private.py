@@ -18,6 +18,7 @@ _SESSION = "python.client.session:BaseSession"
 
 # What the layer calls, by the key that `lookup` takes. Modules are those of `tensorflow`.
 _CALLED = {
+    "anonymous_name": "python.eager.context:anonymous_name",
     "cluster": "python.grappler.cluster:Cluster",
     "cond": "python.ops.cond_v2:cond_v2",
     "create_op": "python.framework.ops:_create_c_op",

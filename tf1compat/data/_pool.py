@@ -128,7 +128,7 @@ def mix_chunks(
             chunk = tuple(part[tf.maximum(-arrived, 0) :] for part in chunk)
             arrived = tf.maximum(arrived, 0)
         count = tf.shape(chunk[0], tf.int64)[0]
-        slots, replaces = _choose_slots(pool, arrived, count, key)
+        slots, replaces = choose_slots(pool, arrived, count, key)
         held, leaving = _exchange(held, chunk, slots, replaces, is_last, key)
         return (held, arrived + count), leaving
 
@@ -142,7 +142,7 @@ def mix_chunks(
     return groups.scan(start, as_written(step))
 
 
-def _choose_slots(
+def choose_slots(
     pool: Pool, first: tf.Tensor, count: tf.Tensor, key: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """The slots of `count` rows from number `first` on, and whether each replaces another row."""
@@ -173,7 +173,7 @@ def _exchange(
 
     After the last chunk, the whole pool leaves too.
     """
-    earlier = _earlier_in_same_slot(slots)
+    earlier = earlier_in_same_slot(slots)
     places = tf.cumsum(tf.cast(replaces, tf.int32), exclusive=True)
     from_pool, from_chunk = (
         tf.where(replaces & is_so)[:, 0] for is_so in (earlier < 0, earlier >= 0)
@@ -195,7 +195,7 @@ def _exchange(
     return tuple(kept), tuple(leaving)
 
 
-def _earlier_in_same_slot(slots: tf.Tensor) -> tf.Tensor:
+def earlier_in_same_slot(slots: tf.Tensor) -> tf.Tensor:
     """For each entry, the index of the nearest equal one before it, or -1."""
     ordered, indices = tf.math.top_k(slots, tf.size(slots))  # Equal entries keep their order.
     previous_slot, previous_index = (tf.concat([[-1], v], 0)[:-1] for v in (ordered, indices))

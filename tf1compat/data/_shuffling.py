@@ -101,7 +101,7 @@ def shuffle_rows(
         ahead: What reads the input ahead of the consumer, if anything may.
     """
     if grows(pool):
-        mixed = mix_rows(rows, pool, _keys(seeds, entropy), row_bytes, ahead)
+        mixed = mix_rows(rows, pool, pool_keys(seeds, entropy), row_bytes, ahead)
     elif seeds is None:
         mixed = rows.shuffle(pool.capacity, entropy)
     else:
@@ -122,7 +122,7 @@ def shuffle_chunks(
 
     If the pool `grows`, seeds give the same order as they do there.
     """
-    return mix_chunks(chunks, pool, _keys(seeds, entropy))
+    return mix_chunks(chunks, pool, pool_keys(seeds, entropy))
 
 
 def grows(pool: Pool) -> bool:
@@ -131,7 +131,8 @@ def grows(pool: Pool) -> bool:
     return pool.capacity - pool.minimum > slight
 
 
-def _keys(seeds: Seeds | None, entropy: int | tf.Tensor | None) -> tf.data.Dataset:
+def pool_keys(seeds: Seeds | None, entropy: int | tf.Tensor | None) -> tf.data.Dataset:
+    """The endless random seeds from which a pool chooses its slots."""
     if seeds is None:
         return draws(entropy)
     return repeated(tf.constant(seed_from(seeds), tf.int64))

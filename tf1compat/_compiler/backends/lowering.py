@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import tensorflow.compat.v2 as tf
 
 from tf1compat._compiler import analysis, plan, shapes
-from tf1compat._compiler.backends import reading
+from tf1compat._compiler.backends import pool, reading
 from tf1compat._compiler.backends.caching import Cache, Call
 from tf1compat._compiler.backends.chunking import (
     ChunkSize,
@@ -225,6 +225,9 @@ class Lowering:
         chunks = self._pool_input(stage)
         if is_format1():
             return _shuffling_format1.shuffle_chunks(chunks, stage.sizes.capacity, self.entropy())
+        if stage.in_place:
+            keys = _shuffling.pool_keys(stage.seeds, self.entropy())
+            return pool.mix_in_place(chunks, stage.sizes, keys)
         return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())
 
     def _prefetch(self, stage: plan.Prefetch) -> Dataset:

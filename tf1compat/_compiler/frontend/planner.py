@@ -57,6 +57,7 @@ class Planner:
         has_coordinator: bool = True,
     ) -> None:
         self._eager = final is not None
+        self._in_session = not (self._eager or _config.current().service)
         self._readers: dict[tf.Operation, int] = {}
         self.enqueues: dict[tf.Operation, tuple[Enqueue, ...]] = {}
         self._rows: dict[tf.Operation, Plan] = {}
@@ -103,7 +104,7 @@ class Planner:
             is_top = any(map(self._is_bucket, _dequeued_queues(enqueues)))
             rows = self._buckets(enqueues) if is_top else self.rows_of(*enqueues)
             is_shuffled = ops.kind(queue) == "RandomShuffleQueue"
-            self._rows[queue] = _shuffle(queue, rows) if is_shuffled else rows
+            self._rows[queue] = _shuffle(queue, rows, self._in_session) if is_shuffled else rows
         return self._rows[queue]
 
     def rows_of(self, *enqueues: Enqueue) -> Plan:
@@ -184,9 +185,9 @@ class Planner:
         files = tuple(listed_names(names))
         record_bytes = typical_record_bytes(reader, next(iter(files), None))
         read = plan.Read(source, names, reader, keys, size, readers, record_bytes, files)
+        read = dataclasses.replace(read, in_session=self._in_session)
         # In a Session, Python gives the records of any reader in blocks.
-        in_session = not (self._eager or _config.current().service)
-        if size is None and readers == 1 and (in_session or isinstance(reader, BlockReader)):
+        if size is None and readers == 1 and (self._in_session or isinstance(reader, BlockReader)):
             blocks = dataclasses.replace(read, up_to=0)
             return self._shared_if_needed(reader_op, plan.Unbatch(source, blocks))
         return self._shared_if_needed(reader_op, read)
@@ -268,16 +269,17 @@ def _is_worth_a_thread(rows: Plan) -> bool:
     )
 
 
-def _shuffle(queue: tf.Operation, rows: Plan) -> Plan:
+def _shuffle(queue: tf.Operation, rows: Plan, in_session: bool) -> Plan:
     minimum, capacity = queue.get_attr("min_after_dequeue"), ops.capacity_of(queue)
     batch = max(consumers.dequeue_sizes(queue), default=1)
     pool = _shuffling_format1.pool_size(capacity, minimum, batch) if is_format1() else capacity
     if is_format1() and analysis.has_python_source(rows):
         pool = minimum + 1
     seeds = queue.get_attr("seed"), queue.get_attr("seed2")
+    stage = plan.Shuffle(queue, rows, pool, minimum, capacity, None, None, batch, in_session)
     if not any(seeds):
-        return plan.Shuffle(queue, rows, pool, minimum, capacity, None, batch=batch)
-    return plan.Shuffle(queue, rows, pool, minimum, capacity, seeds, _length_probe(rows), batch)
+        return stage
+    return dataclasses.replace(stage, seeds=seeds, length_probe=_length_probe(rows))
 
 
 def _length_probe(rows: Plan) -> Plan | None:

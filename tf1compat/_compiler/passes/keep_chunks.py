@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import tensorflow.compat.v2 as tf
+
 from tf1compat._compiler import analysis, plan, shapes
 from tf1compat._compiler.plan import Plan
 from tf1compat.data import _grouping, _shuffling, _shuffling_format1
 from tf1compat.data._positions import is_format1
+
+# Those for which TensorFlow can reserve memory without writing to it, and the most that it may.
+_VARIABLE_DTYPES = tf.bool, tf.uint8, tf.int32, tf.int64, tf.half, tf.float32, tf.float64, tf.string
+_LARGEST_VARIABLES = 2**30
 
 
 def keep_chunks(pipeline: Plan) -> Plan:
@@ -26,13 +32,20 @@ def _as_chunked(stage: Plan) -> Plan:
                 return plan.Rebatch(stage.origin, chunks, size, partial, least=stage.least)
         case plan.Shuffle(input=plan.Unbatch(input=chunks) as rows):
             can_chunk = shapes.are_static(rows.specs) and not analysis.is_read_ahead_visible(rows)
-            if can_chunk and (steps := _chunks_to_shuffle(stage, chunks)):
-                mixed = plan.ShuffleChunks(stage.origin, steps, stage.sizes, stage.seeds)
+            in_place = stage.in_session and _fits_in_variables(stage) and not is_format1()
+            if can_chunk and (steps := _chunks_to_shuffle(stage, chunks, in_place)):
+                mixed = plan.ShuffleChunks(stage.origin, steps, stage.sizes, stage.seeds, in_place)
                 return plan.Unbatch(stage.origin, mixed)
     return stage
 
 
-def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan) -> Plan | None:
+def _fits_in_variables(stage: plan.Shuffle) -> bool:
+    row_bytes = shapes.known_bytes(stage.input)
+    has_kernels = all(spec.dtype in _VARIABLE_DTYPES for spec in stage.specs)
+    return has_kernels and row_bytes is not None and row_bytes * stage.capacity <= _LARGEST_VARIABLES
+
+
+def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan, in_place: bool) -> Plan | None:
     """The input for `ShuffleChunks`, or None if the rows have to be shuffled one by one."""
     row_bytes = shapes.known_bytes(stage.input)
     if is_format1():
@@ -43,4 +56,4 @@ def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan) -> Plan | None:
         return None
     length = chunks.specs[0].shape.as_list()[0]
     is_long = length is None or length >= _grouping.SMALLEST_CHUNK
-    return chunks if is_long and stage.sizes.can_copy(row_bytes) else None
+    return chunks if is_long and (in_place or stage.sizes.can_copy(row_bytes)) else None

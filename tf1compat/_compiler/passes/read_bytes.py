@@ -12,7 +12,6 @@ import tensorflow.compat.v2 as tf
 from tf1compat import _config, data
 from tf1compat._compiler import plan
 from tf1compat._compiler.plan import Plan
-from tf1compat._graph import ops
 from tf1compat._graph.function import Function
 
 # Smaller records come many to a block, and are decoded a chunk at a time.
@@ -21,9 +20,8 @@ _LARGE_BYTES = 2**17
 
 def read_bytes(pipeline: Plan) -> Plan:
     """Drops each `decode_raw` that is the only use of such a record."""
-    settings = _config.current()
-    # Workers read with ops, and the cache takes a record's string for its key.
-    if ops.kind(pipeline.origin) not in ops.QUEUES or settings.service or settings.cache:
+    # The cache takes a record's string for its key.
+    if _config.current().cache:
         return pipeline
     return plan.bottom_up(pipeline, _without_decoding)
 
@@ -60,6 +58,6 @@ def _as_bytes(rows: Plan) -> Plan | None:
             changed = _as_bytes(rows.input)
             return changed and rows.with_children((changed,))
         case plan.Read(reader=data.FixedLengthRecordReader() as reader, keys=False, up_to=None):
-            if reader.record_bytes >= _LARGE_BYTES:
+            if rows.in_session and reader.record_bytes >= _LARGE_BYTES:
                 return dataclasses.replace(rows, as_bytes=reader.record_bytes)
     return None
