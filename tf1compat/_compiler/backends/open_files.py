@@ -135,7 +135,9 @@ class OpenFiles:
             if self._names:
                 idle.name, idle.records_read = self._names.popleft(), 0
                 self._opened.append((idle.name, position))
-                blocks = records.read_blocks(self._stage.reader, idle.name, self._stage.as_bytes > 0)
+                blocks = records.read_blocks(
+                    self._stage.reader, idle.name, self._stage.as_bytes > 0
+                )
                 idle.blocks = (
                     _in_units(blocks, self._unit, self._stage.keys) if self._unit > 1 else blocks
                 )

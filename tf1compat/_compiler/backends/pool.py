@@ -70,7 +70,9 @@ class _HeldRows:
         return datasets.map_dataset(order.batch(max(self._pool.batch, 32)), self._rows)
 
     def _count(self) -> tf.Tensor:
-        return tf.ensure_shape(tf.raw_ops.ReadVariableOp(resource=self._arrived, dtype=tf.int64), [])
+        return tf.ensure_shape(
+            tf.raw_ops.ReadVariableOp(resource=self._arrived, dtype=tf.int64), []
+        )
 
     def _rows(self, slots: tf.Tensor) -> tuple[tf.Tensor, ...]:
         return tuple(

@@ -42,7 +42,9 @@ def _as_chunked(stage: Plan) -> Plan:
 def _fits_in_variables(stage: plan.Shuffle) -> bool:
     row_bytes = shapes.known_bytes(stage.input)
     has_kernels = all(spec.dtype in _VARIABLE_DTYPES for spec in stage.specs)
-    return has_kernels and row_bytes is not None and row_bytes * stage.capacity <= _LARGEST_VARIABLES
+    return (
+        has_kernels and row_bytes is not None and row_bytes * stage.capacity <= _LARGEST_VARIABLES
+    )
 
 
 def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan, in_place: bool) -> Plan | None:
