@@ -51,6 +51,7 @@ class Settings:
         cache: The most bytes that the cache may hold; 0 if it is off.
         profile: Build datasets so that they measure where their time goes.
         explain: Compile every pipeline at the first start of a runner, and stop the script there.
+        always_compile: Compile a pipeline even where stock runners would be done sooner.
         position_format: The layout of iterator checkpoints. With 1, datasets are built with the
             stages that the first release gave them, so that its checkpoints fit.
     """
@@ -62,6 +63,7 @@ class Settings:
     cache: int = 0
     profile: bool = False
     explain: bool = False
+    always_compile: bool = False
     position_format: int = dataclasses.field(default_factory=_position_format_from_environment)
 
     def __post_init__(self) -> None:

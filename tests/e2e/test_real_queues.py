@@ -10,12 +10,12 @@ import tensorflow as tf
 
 import tf1compat
 from tests.files import write_bytes, write_lines
-from tests.parity.harness import only_pipeline, started
+from tests.parity.harness import only_pipeline, ops_run, started
 from tests.parity.outcomes import drain, plain, until_end
 from tests.parity.pipelines import files, indices, with_runner
 from tf1compat import _config
 from tf1compat._compiler.backends import session
-from tf1compat._diagnostics import reasons, report
+from tf1compat._diagnostics import reasons, report, short_runs
 
 STOCK = {}
 
@@ -140,10 +140,35 @@ def test_the_user_is_not_told_to_change_an_op_of_contrib():
     assert only_pipeline().reason.remedy.startswith("The contrib function")
 
 
+def engines_of_brief_runs(count, takes_rows=True):
+    """The engine of each of several Sessions that start the same input one after another."""
+    batch, engines = tf.train.batch([indices(9)], 2), []
+    for _ in range(count):
+        with ops_run() as types, started() as (session, _):
+            if takes_rows:
+                assert session.run(batch).tolist() == [0, 1]
+        engines.append("queues" if any(t.startswith("QueueEnqueue") for t in types) else "data")
+    return engines
+
+
+def test_input_that_is_started_again_and_again_for_one_batch_stays_on_threads(monkeypatch):
+    monkeypatch.setattr(short_runs, "_TOLERATED_LOSS", 0)  # However slow this machine is.
+    assert engines_of_brief_runs(5) == ["data"] * 3 + ["queues"] * 2
+    assert report.pipelines()[-1].reason.id == "short-lived"
+
+
+@pytest.mark.parametrize("why", ["strict", "pays", "unused"])
+def test_input_that_is_started_again_and_again_may_stay_on_tf_data(why, monkeypatch):
+    monkeypatch.setattr(short_runs, "_TOLERATED_LOSS", 0)
+    monkeypatch.setattr(short_runs, "_SECONDS_PER_ROW", 100 * (why == "pays"))
+    with _config.override(strict=why == "strict"):
+        assert engines_of_brief_runs(4, takes_rows=why != "unused") == ["data"] * 4
+
+
 def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}
-    below |= {"built-after-start", "compiler-error", "other-device", "one-thread"}
+    below |= {"built-after-start", "compiler-error", "other-device", "one-thread", "short-lived"}
     assert here | below | {"missing-hook", "missing-file", "removed-reader"} == set(
         reasons.REMEDIES
     )

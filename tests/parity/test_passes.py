@@ -278,6 +278,22 @@ def test_chunked_shuffling_keeps_every_row_and_the_queues_window():
     assert 100 <= earliness.max() < 200
 
 
+@pytest.mark.parametrize("dtype", [tf.float32, tf.string, tf.int16])
+def test_a_pool_that_is_changed_in_place_gives_the_seeded_order_of_any_other(dtype):
+    def build():
+        numbers = tf.train.range_input_producer(500, 3, shuffle=False).dequeue_many(250)
+        wide = tf.tile(numbers[:, None], [1, 3])
+        wide = tf.as_string(wide) if dtype == tf.string else tf.cast(wide, dtype)
+        options = {"seed": 1, "enqueue_many": True, "allow_smaller_final_batch": True}
+        return tf.train.shuffle_batch([numbers, wide], 7, 300, 20, **options)
+
+    unoptimized = new_path(build, optimize=False)
+    report.clear()
+    assert new_path(build) == unoptimized
+    assert sum(len(numbers) for numbers, _ in unoptimized["steps"]) == 1500
+    assert position("ShuffleChunks")
+
+
 # JPEG crops
 
 PICTURES = {
@@ -365,12 +381,24 @@ def test_small_files_are_read_whole(reader, listing):
     assert "read_whole" in only_pipeline().passes
 
 
-def test_large_files_are_taken_one_at_a_time():
-    names = [write_lines("large", ["x" * 2**19] * 3)]
-    same_on_both_paths(
-        lambda: tf.train.batch([tf.strings.length(tf.TextLineReader().read(files(names))[1])], 1)
-    )
-    assert "read_whole" not in only_pipeline().passes
+@pytest.mark.parametrize(
+    ("size", "dtype", "hop"),
+    [(2**17, tf.uint8, 0), (2**19 + 4, tf.float32, 0), (2**17, tf.int16, 7)],
+)
+def test_large_fixed_length_records_are_read_as_bytes(size, dtype, hop):
+    contents = np.random.RandomState(0).randint(0, 100, 3 * size + 30, np.uint8).tobytes()
+    names = [
+        write_bytes("a", contents[: size + 30] if hop else contents),
+        write_bytes("b", b"12345"),
+    ]
+
+    def build():
+        reader = tf.FixedLengthRecordReader(size, header_bytes=3, footer_bytes=2, hop_bytes=hop)
+        values = tf.decode_raw(reader.read(files(names * 2))[1], dtype)
+        return tf.train.batch([tf.reshape(values, [size // dtype.size])[::999]], 2)
+
+    same_on_both_paths(build)
+    assert "read_bytes" in only_pipeline().passes
 
 
 # Cutting a function in two

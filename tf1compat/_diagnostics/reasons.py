@@ -48,6 +48,7 @@ REMEDIES = {
     "python-before-shuffle": "Dequeue from the shuffle queue directly, or shuffle in Python.",
     "one-thread": "Raise inter_op_parallelism_threads, if the py_func is thread-safe.",
     "missing-file": "Take it off the list of files.",
+    "short-lived": "Build the pipeline once, and keep its Session open.",
     "other-device": "Build it under tf.device('/cpu:0').",
     "session-timeout": "Use RunOptions(timeout_in_ms=...) on single calls instead.",
     "remote-session": "Use a local Session.",

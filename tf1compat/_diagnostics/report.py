@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from tf1compat import _config
-from tf1compat._diagnostics import timings
+from tf1compat._diagnostics import short_runs, timings
 from tf1compat._diagnostics.errors import UnsupportedPipelineError
 from tf1compat._diagnostics.log import forget_warnings, warn_once
 from tf1compat._diagnostics.reasons import Reason
@@ -100,4 +100,5 @@ def clear() -> None:
     """Forgets the pipelines, and what has been said about them."""
     _pipelines.clear()
     timings.clear()
+    short_runs.clear()
     forget_warnings()

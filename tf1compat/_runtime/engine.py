@@ -13,7 +13,7 @@ from tf1compat import _config
 from tf1compat._compiler.backends.session import Compilation, Target
 from tf1compat._compiler.describe import describe
 from tf1compat._compiler.frontend.network import Network, placeholder_behind
-from tf1compat._diagnostics import report
+from tf1compat._diagnostics import report, short_runs
 from tf1compat._diagnostics.log import logger
 from tf1compat._diagnostics.reasons import Reason, Unsupported, location_of
 from tf1compat._graph import ops
@@ -68,6 +68,7 @@ def choose_engine(
             if obstacle := session_obstacle(session):
                 raise Unsupported(*obstacle, first)
             _check_unused(network, use_of)
+            _check_worth_starting(network)
             return _compile(network, session, has_coordinator)
         except Unsupported as error:
             reason = error.reason
@@ -113,6 +114,19 @@ def _compile(network: Network, session: Session, has_coordinator: bool) -> Compi
     most_threads = max(config.inter_op_parallelism_threads, 0) or None
     target = Target(has_accelerator, most_threads, has_coordinator)
     return GraphState.of(session.graph).compile(network, target)
+
+
+def history_of(network: Network) -> short_runs.History:
+    """That of the line which built the network's last queue."""
+    return short_runs.history_of(location_of(network.runners[-1].fills[0]))
+
+
+def _check_worth_starting(network: Network) -> None:
+    settings = _config.current()
+    is_asked_for = settings.always_compile or settings.strict or settings.service or settings.cache
+    if history_of(network).note_start() and not is_asked_for:
+        cause = "it is started again and again for a few rows, which threads give sooner"
+        raise Unsupported("short-lived", cause, network.runners[-1].fills[0])
 
 
 def _check_dispatcher(service: str) -> None:

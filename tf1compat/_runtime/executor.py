@@ -63,8 +63,11 @@ class Executor:
 
     def _run(self, fetches: Sequence[tf.Tensor] = (), targets: Sequence[tf.Operation] = ()) -> Any:
         feeds = self._feeds or {}
-        call = sessions.raw_callable(self.session, fetches, targets, list(feeds))
-        return call(*feeds.values())
+        return self._callable(fetches, targets, list(feeds))(*feeds.values())
+
+    def _callable(self, *parts: Sequence[Any]) -> Callable[..., list[Any]]:
+        """A dataset runs its functions as the call that starts or pulls it runs its ops."""
+        return sessions.raw_callable(self.session, *parts, inline=not self.program.uses_iterators)
 
     def open(self, queue: tf.Operation) -> Callable[[], list[np.ndarray]]:
         """Starts a queue's dataset, and returns the function that pulls a chunk."""
@@ -77,8 +80,7 @@ class Executor:
                 self._start_shared()
             self._open.add(queue)
         self._run(targets=[iterator_ops.start])
-        inline = not self.program.uses_iterators
-        return sessions.raw_callable(self.session, iterator_ops.next, inline=inline)
+        return self._callable(iterator_ops.next)
 
     def _prepare(self) -> None:
         program = self.program

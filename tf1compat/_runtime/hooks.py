@@ -204,9 +204,8 @@ def _make_callable(
     feed_list: Any = None,
     accept_options: bool = False,
 ) -> Method:
-    if step := vars(_runner_thread).pop(
-        "step", None
-    ):  # A py_func may call this in that thread too.
+    # Only once, since a py_func that runs in that thread may call this too.
+    if step := vars(_runner_thread).pop("step", None):
         return step
     direct = stock(session, fetches, feed_list, accept_options)
     handler = _handler(session)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+import time
 from collections.abc import Mapping
 
 import tensorflow.compat.v2 as tf
@@ -11,11 +12,12 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler import analysis
 from tf1compat._compiler.backends.delivery import Delivery
 from tf1compat._compiler.frontend.network import RunnerInfo
+from tf1compat._diagnostics import short_runs
 from tf1compat._diagnostics.log import logger
 from tf1compat._graph.ops import as_op, capacity_of
 from tf1compat._runtime import shutdown
 from tf1compat._runtime.buffer import RowBuffer
-from tf1compat._runtime.engine import report_compiled
+from tf1compat._runtime.engine import history_of, report_compiled
 from tf1compat._runtime.epochs import EpochCounters
 from tf1compat._runtime.errors import search
 from tf1compat._runtime.executor import Executor
@@ -47,6 +49,7 @@ class Pipeline:
     Attributes:
         outputs: The queues that the script takes its batches from.
         executors: The main one, and one for each side queue that reads a copy.
+        run: What the pipeline has cost and given.
     """
 
     def __init__(
@@ -59,6 +62,7 @@ class Pipeline:
         self.network, self.deliveries = compiled.network, compiled.main.deliveries
         self._compiled, self._queues, self._lock = compiled, queues, lock
         self._changed = threading.Condition(lock)
+        self.run = history_of(self.network).latest = short_runs.Run()
         self.executor = Executor(compiled.main.program, session)
         self.executors = [self.executor]
         self.outputs = {op: queues[op] for op in self.network.outputs}
@@ -123,6 +127,10 @@ class Pipeline:
             self.fallback.pump(queue)
         elif source.has_ended:
             return self._end(queue, source)
+        elif not source.is_open:
+            start = time.monotonic()
+            source.open()
+            self.run.startup += time.monotonic() - start
         elif chunk := source.pull():
             queue.put(chunk)
         elif source.error and len(self._sources) > 1 and analysis.has_shared(source.rows):

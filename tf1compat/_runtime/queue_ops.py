@@ -87,6 +87,7 @@ class QueueOps:
                 pipeline.entries[queue.op].note_wait(deadline.waited)
         if rows is None:
             raise _HandedOver
+        pipeline.run.rows += count or 1
         return rows
 
     def _closed_error(

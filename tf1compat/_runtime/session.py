@@ -7,6 +7,7 @@ its pipelines. Nothing holds it while it waits for a dataset or for room in a re
 from __future__ import annotations
 
 import threading
+import time
 import weakref
 from collections.abc import Callable
 from typing import NoReturn, cast
@@ -111,11 +112,13 @@ class SessionState:
     def _decide(self, runner: RunnerInfo, has_coordinator: bool) -> None:
         undecided = [other for other in self.graph_state.runners if other not in self._networks]
         network = Network.around(runner.fills, undecided)
+        start = time.monotonic()
         compiled = choose_engine(network, self.session(), self._use_of, has_coordinator)
         self._networks |= dict.fromkeys(network.runners, network)
         queues = {op: self.queue(op) for op in network.feeders}
         if compiled:
             pipeline = Pipeline(compiled, queues, self.session, self._lock)
+            pipeline.run.startup += time.monotonic() - start
             self.pipelines = self.pipelines | dict.fromkeys(queues, pipeline)
         else:
             for op in queues:

@@ -8,7 +8,8 @@ Without a Coordinator, a stage may survive errors. Only its end then shows wheth
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import tensorflow.compat.v2 as tf
@@ -53,16 +54,35 @@ class Source:
         self._may_block = analysis.may_block(rows)
         pools = [stage.capacity for stage in plan.walk(rows) if isinstance(stage, plan.Shuffle)]
         self._rows_left = _MOST_HELD_ROWS + sum(pools)
+        self._is_first = True
         self.has_ended = False
         self.error: tf.errors.OpError | None = None
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the dataset has been started, and has not reached its end since."""
+        return self._next is not None
+
+    def open(self) -> None:
+        """Starts the dataset, unless it raises an error instead."""
+        with self._noting_errors():
+            self._next = self.executor.open(self._queue)
+
     def pull(self) -> Chunk | None:
-        """The next chunk, or None if the dataset raised an error or ended instead."""
+        """The next chunk of an open dataset, or None if it raised an error or ended instead."""
+        assert self._next
+        with self._noting_errors():
+            chunk = self._drain(self._next) if self.error else self._next()
+            if self._is_first:
+                self._is_first = False
+                _keep_memory_for(chunk)
+            return chunk
+        return None
+
+    @contextlib.contextmanager
+    def _noting_errors(self) -> Iterator[None]:
         try:
-            if self._next is None:
-                self._next = self.executor.open(self._queue)
-                return _keep_memory_for(self._next())
-            return self._drain(self._next) if self.error else self._next()
+            yield
         except tf.errors.OutOfRangeError:
             self._next = None
             if self._survives_errors:
@@ -74,7 +94,6 @@ class Source:
             self.has_ended = True
         except tf.errors.OpError as error:
             self._note(error)
-        return None
 
     def _drain(self, pull: Callable[[], Chunk]) -> Chunk:
         chunk = call_within(_DRAIN_SECONDS, pull) if self._may_block else pull()
@@ -95,11 +114,10 @@ class Source:
             self.executor.end_joins(self._queue)
 
 
-def _keep_memory_for(chunk: Chunk) -> Chunk:
-    """Returns the chunk, and has glibc's malloc reuse the memory of the next ones.
+def _keep_memory_for(chunk: Chunk) -> None:
+    """Has glibc's malloc reuse the memory of chunks like this one.
 
     It gives memory back to the system once twice the largest block that it has freed is unused. A
     chunk and its rows are just that much, so each chunk would pay for all of its pages anew.
     """
     np.empty(min(2 * sum(part.nbytes for part in chunk), _LARGEST_REUSED_BLOCK), np.uint8)
-    return chunk

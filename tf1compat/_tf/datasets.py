@@ -54,7 +54,7 @@ def tfrecord_iterator(name: bytes, compression: str) -> Any:
 
 
 def aligned_bytes(size: int) -> np.ndarray:
-    """New memory at an address at which TensorFlow uses an array in place, instead of copying it."""
+    """New memory at an address where TensorFlow uses an array in place, without a copy."""
     memory = np.empty(size + ALIGNMENT, np.uint8)
     return memory[-memory.ctypes.data % ALIGNMENT :][:size]
 

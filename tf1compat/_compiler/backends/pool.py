@@ -43,7 +43,7 @@ class _HeldRows:
         ]
 
     def exchange(self, *chunk: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        """Lets the chunk's rows take their slots in turn, and returns the rows that they replace."""
+        """Lets the rows take their slots in turn, and returns those that they replace."""
         first, count = self._count(), tf.shape(chunk[0], tf.int64)[0]
         tf.raw_ops.AssignVariableOp(resource=self._arrived, value=first + count)
         slots, replaces = choose_slots(self._pool, first, count, self._key)

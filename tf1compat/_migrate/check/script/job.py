@@ -92,7 +92,10 @@ class Checker:
             try:
                 if _config.current().engine != "data":
                     raise UsageError("the script itself selects the 'queues' engine")
-                with _config.override(explain=False), self._watching() as watch:
+                with (
+                    _config.override(explain=False, always_compile=True),
+                    self._watching() as watch,
+                ):
                     job = _Job(stop, self._max_rows, self._tolerance, watch)
                     compared = [o for pipeline in pipelines for o in job.outcomes(pipeline.network)]
                 self._result = ScriptVerdict((*compared, *outcomes))
