@@ -406,7 +406,7 @@ def test_the_first_batch_of_a_script_that_starts_late_is_mixed_as_by_a_full_queu
 def test_a_list_of_fetches_that_changes_is_parsed_again():
     batch = tf.train.batch([indices(8)], 2)
     doubled, fetches = batch * 2, [batch]
-    with on_tf_data(), started() as (session, _):
+    with started() as (session, _):
         assert np.ravel(session.run(fetches)).tolist() == [0, 1]
         fetches[0] = doubled
         assert np.ravel(session.run(fetches)).tolist() == [4, 6]

@@ -278,14 +278,16 @@ def test_chunked_shuffling_keeps_every_row_and_the_queues_window():
     assert 100 <= earliness.max() < 200
 
 
-@pytest.mark.parametrize("dtype", [tf.float32, tf.string, tf.int16])
-def test_a_pool_that_is_changed_in_place_gives_the_seeded_order_of_any_other(dtype):
+@pytest.mark.parametrize(
+    ("dtype", "minimum"), [(tf.float32, 20), (tf.string, 20), (tf.uint8, 1500)]
+)
+def test_a_pool_that_is_changed_in_place_gives_the_seeded_order_of_any_other(dtype, minimum):
     def build():
         numbers = tf.train.range_input_producer(500, 3, shuffle=False).dequeue_many(250)
         wide = tf.tile(numbers[:, None], [1, 3])
         wide = tf.as_string(wide) if dtype == tf.string else tf.cast(wide, dtype)
         options = {"seed": 1, "enqueue_many": True, "allow_smaller_final_batch": True}
-        return tf.train.shuffle_batch([numbers, wide], 7, 300, 20, **options)
+        return tf.train.shuffle_batch([numbers, wide], 7, 2 * minimum + 260, minimum, **options)
 
     unoptimized = new_path(build, optimize=False)
     report.clear()

@@ -261,11 +261,13 @@ class ShuffleChunks(Unary):
 
     Attributes:
         in_place: Whether its pool is in variables, which no checkpoint would hold.
+        length_probe: As in `Shuffle`, for a pool that is in place.
     """
 
     sizes: Pool
     seeds: Seeds | None = None
     in_place: bool = False
+    length_probe: Plan | None = None
 
     @property
     def specs(self) -> Specs:

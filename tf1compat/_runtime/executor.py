@@ -65,9 +65,10 @@ class Executor:
         feeds = self._feeds or {}
         return self._callable(fetches, targets, list(feeds))(*feeds.values())
 
-    def _callable(self, *parts: Sequence[Any]) -> Callable[..., list[Any]]:
+    def _callable(self, *fetches_targets_and_feeds: Any) -> Callable[..., list[Any]]:
         """A dataset runs its functions as the call that starts or pulls it runs its ops."""
-        return sessions.raw_callable(self.session, *parts, inline=not self.program.uses_iterators)
+        inline = not self.program.uses_iterators
+        return sessions.raw_callable(self.session, *fetches_targets_and_feeds, inline=inline)
 
     def open(self, queue: tf.Operation) -> Callable[[], list[np.ndarray]]:
         """Starts a queue's dataset, and returns the function that pulls a chunk."""

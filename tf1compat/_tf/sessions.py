@@ -49,6 +49,7 @@ def raw_callable(
     fetches: Sequence[tf.Tensor] = (),
     targets: Sequence[tf.Operation] = (),
     feeds: Sequence[tf.Tensor] = (),
+    *,
     inline: bool = False,
 ) -> Callable[..., list[Any]]:
     """A session call that bypasses the layer, and Python's checks and conversions of feeds.

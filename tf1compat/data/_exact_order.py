@@ -19,16 +19,25 @@ def exact_if_short(
     is_short: tf.Tensor | None,
     collect: _Collect,
     otherwise: tf.data.Dataset,
+    chunk: int = 0,
 ) -> tf.data.Dataset:
-    """The rows in TF1's order if `is_short`. `collect` makes one batch of a short input."""
+    """The rows in TF1's order if `is_short`, in chunks of this size unless it is 0.
+
+    `collect` makes one batch of a short input.
+    """
     dense = all(isinstance(spec, tf.TensorSpec) for spec in tf.nest.flatten(rows.element_spec))
     if is_short is None or not dense:
         return otherwise
+
+    def in_order() -> tf.data.Dataset:
+        drained = _drain(rows, seeds, collect)
+        return drained.batch(chunk) if chunk else drained
+
     if tf.executing_eagerly():
-        return _drain(rows, seeds, collect) if is_short else otherwise
-    exact, other = map(tf.data.experimental.to_variant, (_drain(rows, seeds, collect), otherwise))
+        return in_order() if is_short else otherwise
+    exact, other = map(tf.data.experimental.to_variant, (in_order(), otherwise))
     variant = functional_cond(is_short, lambda: exact, lambda: other)
-    return tf.data.experimental.from_variant(variant, rows.element_spec)
+    return tf.data.experimental.from_variant(variant, (otherwise if chunk else rows).element_spec)
 
 
 def _drain(rows: tf.data.Dataset, seeds: Seeds, collect: _Collect) -> tf.data.Dataset:

@@ -106,13 +106,23 @@ def shuffle_rows(
         mixed = rows.shuffle(pool.capacity, entropy)
     else:
         mixed = rows.shuffle(pool.capacity, seed_from(seeds), reshuffle_each_iteration=False)
-    if seeds is None:
-        return mixed
+    return mixed if seeds is None else unless_short(mixed, rows, pool, seeds, is_short)
+
+
+def unless_short(
+    mixed: tf.data.Dataset,
+    rows: tf.data.Dataset,
+    pool: Pool,
+    seeds: Seeds,
+    is_short: tf.Tensor | None,
+    in_chunks: bool = False,
+) -> tf.data.Dataset:
+    """`mixed`, or the rows in TF1's own order if they end before a first one may leave."""
 
     def collect(boxes: tf.data.Dataset) -> tf.data.Dataset:
         return _grouping.batch(boxes, pool.minimum + 1, pad=False, allow_smaller=True)
 
-    return exact_if_short(rows, seeds, is_short, collect, mixed)
+    return exact_if_short(rows, seeds, is_short, collect, mixed, pool.batch * in_chunks)
 
 
 def shuffle_chunks(

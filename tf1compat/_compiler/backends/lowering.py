@@ -205,12 +205,7 @@ class Lowering:
 
     def _shuffle(self, stage: plan.Shuffle) -> Dataset:
         rows = self._pool_input(stage)
-        entropy, is_short = None if stage.seeds else self.entropy(), None
-        if stage.length_probe:
-            # An error in these rows is raised when they are read for good.
-            attempts = Dataset.range(stage.minimum + 1), _Unobserved(self).lower(stage.length_probe)
-            head = Dataset.zip(attempts).ignore_errors()
-            is_short = head.reduce(0, as_written(lambda count, _: count + 1)) <= stage.minimum
+        entropy, is_short = None if stage.seeds else self.entropy(), self._is_short(stage)
         if is_format1():
             return _shuffling_format1.shuffle_rows(rows, stage.pool, stage.seeds, entropy, is_short)
         row_bytes = shapes.known_bytes(stage.input)
@@ -221,14 +216,28 @@ class Lowering:
             rows, stage.sizes, stage.seeds, entropy, is_short, row_bytes, ahead
         )
 
+    def _is_short(self, stage: plan.Shuffle | plan.ShuffleChunks) -> tf.Tensor | None:
+        if not stage.length_probe:
+            return None
+        minimum = stage.sizes.minimum
+        # An error in these rows is raised when they are read for good.
+        attempts = Dataset.range(minimum + 1), _Unobserved(self).lower(stage.length_probe)
+        head = Dataset.zip(attempts).ignore_errors()
+        return head.reduce(0, as_written(lambda count, _: count + 1)) <= minimum
+
     def _shufflechunks(self, stage: plan.ShuffleChunks) -> Dataset:
         chunks = self._pool_input(stage)
         if is_format1():
             return _shuffling_format1.shuffle_chunks(chunks, stage.sizes.capacity, self.entropy())
-        if stage.in_place:
-            keys = _shuffling.pool_keys(stage.seeds, self.entropy())
-            return pool.mix_in_place(chunks, stage.sizes, keys)
-        return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())
+        if not stage.in_place:
+            return _shuffling.shuffle_chunks(chunks, stage.sizes, stage.seeds, self.entropy())
+        keys = _shuffling.pool_keys(stage.seeds, self.entropy())
+        mixed = pool.mix_in_place(chunks, stage.sizes, keys)
+        if not (stage.seeds and stage.length_probe):
+            return mixed
+        rows = datasets.map_dataset(chunks, lambda *chunk: tuple(map(_copy, chunk))).unbatch()
+        is_short = self._is_short(stage)
+        return _shuffling.unless_short(mixed, rows, stage.sizes, stage.seeds, is_short, True)
 
     def _prefetch(self, stage: plan.Prefetch) -> Dataset:
         return self._read_ahead(self.lower(stage.input), stage.size)

@@ -34,17 +34,16 @@ def _as_chunked(stage: Plan) -> Plan:
             can_chunk = shapes.are_static(rows.specs) and not analysis.is_read_ahead_visible(rows)
             in_place = stage.in_session and _fits_in_variables(stage) and not is_format1()
             if can_chunk and (steps := _chunks_to_shuffle(stage, chunks, in_place)):
-                mixed = plan.ShuffleChunks(stage.origin, steps, stage.sizes, stage.seeds, in_place)
+                mixed = plan.ShuffleChunks(
+                    stage.origin, steps, stage.sizes, stage.seeds, in_place, stage.length_probe
+                )
                 return plan.Unbatch(stage.origin, mixed)
     return stage
 
 
 def _fits_in_variables(stage: plan.Shuffle) -> bool:
-    row_bytes = shapes.known_bytes(stage.input)
     has_kernels = all(spec.dtype in _VARIABLE_DTYPES for spec in stage.specs)
-    return (
-        has_kernels and row_bytes is not None and row_bytes * stage.capacity <= _LARGEST_VARIABLES
-    )
+    return has_kernels and shapes.guess_bytes(stage.specs) * stage.capacity <= _LARGEST_VARIABLES
 
 
 def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan, in_place: bool) -> Plan | None:
@@ -54,7 +53,7 @@ def _chunks_to_shuffle(stage: plan.Shuffle, chunks: Plan, in_place: bool) -> Pla
         size = _shuffling_format1.chunk_size(stage.capacity, stage.pool, row_bytes)
         return plan.Rebatch(stage.origin, chunks, size, True) if size and not stage.seeds else None
     # A seed fixes one order, which must not depend on this pass.
-    if stage.seeds and (stage.length_probe or not _shuffling.grows(stage.sizes)):
+    if stage.seeds and ((stage.length_probe and not in_place) or not _shuffling.grows(stage.sizes)):
         return None
     length = chunks.specs[0].shape.as_list()[0]
     is_long = length is None or length >= _grouping.SMALLEST_CHUNK
