@@ -17,7 +17,7 @@ def test_small_rows_are_shuffled_in_chunks():
     assert outline(keep_chunks(planned(4))) == "Count Epochs ShuffleChunks"
 
 
-def test_a_seeded_shuffle_that_may_have_tf1s_exact_order_is_left_alone():
+def test_a_seeded_shuffle_that_may_have_tf1s_exact_order_keeps_its_probe():
     tf.train.shuffle_batch([indices(99)], 4, 500, 10, seed=1)
     before = planned(4)
-    assert keep_chunks(before) is before
+    assert keep_chunks(before).length_probe is before.input.length_probe is not None
