@@ -63,16 +63,15 @@ def read_blocks(reader: Reader, name: bytes, views: bool = False) -> Generator[B
             yield from _tfrecords(name, reader)
         elif isinstance(reader, data.IdentityReader):
             yield Block((), [name])
+        elif isinstance(reader, data.WholeFileReader):
+            yield Block((), [_contents(name)])
         else:
             with _open(name, _AlignedFile if views else _LocalFile) as file:
                 if isinstance(reader, data.TextLineReader):
                     blocks = _after_header(_lines(file), reader.skip_header_lines or 0, name)
-                elif isinstance(reader, data.FixedLengthRecordReader):
-                    blocks = _fixed_length_records(file, reader)
                 else:
-                    blocks = iter(
-                        [Block((), [b"".join(iter(lambda: file.read(BLOCK_BYTES), b""))])]
-                    )
+                    assert isinstance(reader, data.FixedLengthRecordReader)
+                    blocks = _fixed_length_records(file, reader)
                 for block in blocks:
                     has_more = isinstance(file, _LocalFile) and file.unread > 0
                     yield block._replace(has_more=True) if has_more else block
@@ -87,6 +86,15 @@ def read_with_keys(reader: Reader, name: bytes) -> Iterator[list[np.ndarray]]:
     """`read_blocks`, with each block as a vector of keys and a vector of records."""
     for positions, values, _ in read_blocks(reader, name):
         yield [as_vector(keys_of(name, positions)), as_vector(values)]
+
+
+def local_contents(name: bytes) -> bytes | None:
+    """All of a regular local file; None for any other name, or if reading it fails."""
+    with contextlib.suppress(OSError, tf.errors.OpError):
+        if _local_status(name):
+            with io.FileIO(name) as file:
+                return file.readall()
+    return None
 
 
 def as_vector(records: list[bytes]) -> np.ndarray:
@@ -164,6 +172,13 @@ def _open(name: bytes, kind: type[_LocalFile] = _LocalFile) -> BinaryIO:
             return kind(name, status.st_size)
     # For anything else, TensorFlow knows the file system or has the error that TF1 raised.
     return tf.io.gfile.GFile(name.decode(errors="replace"), "rb")
+
+
+def _contents(name: bytes) -> bytes:
+    if (contents := local_contents(name)) is not None:
+        return contents
+    with _open(name) as file:
+        return b"".join(iter(lambda: file.read(BLOCK_BYTES), b""))
 
 
 def _tfrecords(name: bytes, reader: data.TFRecordReader) -> Iterator[Block]:

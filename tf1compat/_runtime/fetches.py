@@ -26,7 +26,7 @@ class Take:
     Attributes:
         size: The tensor that says how many rows it takes, if it takes several.
         count: The value of `size`, if that is constant.
-        outputs: (index, feed key) for each output that the script does not feed itself.
+        outputs: (index, feed key) for each output that the call uses, and does not feed itself.
         can_take_none: Whether it can be told to take 0 rows, should a control edge make it run.
     """
 
@@ -114,14 +114,16 @@ def find_uses(
     users = {user for resource in resources for user in resource.outputs[0].consumers()}
     controls = {control for op in needed for control in op.control_inputs} if users else set()
     takes, measurements, real = [], [], []
+    fetched, is_needed = {tensor.name for tensor in fetches}, set(needed).__contains__
     for op in filter(users.__contains__, needed):
-        if take := _as_take(op, fed, {tensor.name for tensor in fetches}, op in controls):
+        used = [t for t in op.outputs if t.name in fetched or any(map(is_needed, t.consumers()))]
+        if take := _as_take(op, used, fed, fetched, op in controls):
             takes.append(take)
         elif op not in controls and _is_measurement(op, roots, before):
             measurements.append(op)
         else:
-            used = [tensor.op for tensor in op.inputs if tensor.op in resources]
-            real += [(op, queue) for resource in used for queue in queues_behind(resource)]
+            handles = [tensor.op for tensor in op.inputs if tensor.op in resources]
+            real += [(op, queue) for resource in handles for queue in queues_behind(resource)]
     # A handle that leaves the Session may be used for anything.
     real += [(t.op, queue) for t in fetches if t.op in resources for queue in queues_behind(t.op)]
 
@@ -197,7 +199,11 @@ def _counters(needed: Sequence[tf.Operation]) -> tuple[tuple[tf.Operation, bool]
 
 
 def _as_take(
-    op: tf.Operation, fed: Collection[str], fetched: Collection[str], is_control: bool
+    op: tf.Operation,
+    used: Sequence[tf.Tensor],
+    fed: Collection[str],
+    fetched: Collection[str],
+    is_control: bool,
 ) -> Take | None:
     kind = ops.kind(op)
     if kind not in ops.DEQUEUES | ops.READS or not ops.is_plain(op):
@@ -216,7 +222,7 @@ def _as_take(
     can_take_none = is_private and kind in ops.DEQUEUES
     if is_control and not can_take_none:
         return None
-    outputs = tuple((t.value_index, t.ref()) for t in op.outputs if t.name not in fed)
+    outputs = tuple((t.value_index, t.ref()) for t in used if t.name not in fed)
     return Take(
         op, queue, kind in ops.READS, kind.endswith("UpTo"), size, count, outputs, can_take_none
     )

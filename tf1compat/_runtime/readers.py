@@ -48,7 +48,10 @@ class ServedReader:
         with self._lock:
             while True:
                 if self.name is None:
-                    self.name, self.position = next_name(), 0
+                    name = next_name()
+                    if count is None and (contents := self._at_once(name)) is not None:
+                        return [name, contents]
+                    self.name, self.position = name, 0
                     self._chunks = records.read_with_keys(self._reader, self.name)
                 at_end = self._fill(op, count or 1)
                 ready = min(self._buffer.rows, count or 1)
@@ -60,6 +63,15 @@ class ServedReader:
                     self.completed += 1
                 if rows:
                     return rows
+
+    def _at_once(self, name: bytes) -> bytes | None:
+        """A whole file as the next record, unless it takes the steps of `_fill` to read it."""
+        is_whole = isinstance(self._reader, data.WholeFileReader)
+        contents = records.local_contents(name) if is_whole else None
+        if contents is not None:
+            self.produced += 1
+            self.completed += 1
+        return contents
 
     def _fill(self, op: tf.Operation, needed: int) -> bool:
         """Reads until enough records are ready. Returns whether the file ended first."""

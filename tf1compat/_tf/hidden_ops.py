@@ -73,6 +73,11 @@ class HiddenOps:
         """Whether the calling thread is inside `building`."""
         return self.builder == threading.get_ident()
 
+    @property
+    def state(self) -> dict[str, Any]:
+        """The values that the calling thread sees of the attributes in `_SEPARATE`."""
+        return self.own_state if self.is_building else self.script_state
+
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
         """Makes the graph the default, even if it is finalized, and hides what is built in it."""
@@ -101,14 +106,15 @@ def _state_of(graph: tf.Graph) -> dict[str, Any]:
 def _separate_attribute(name: str) -> property:
     """An attribute that has another value for the thread that builds hidden ops."""
 
-    def values(graph: Any) -> dict[str, Any]:
+    def read(graph: Any) -> Any:
         hidden = graph._tf1compat_hidden
-        return hidden.own_state if hidden.is_building else hidden.script_state
+        # Building one op reads some thirty of these, so the usual case makes no call.
+        return (hidden.state if hidden.builder else hidden.script_state)[name]
 
     def assign(graph: Any, value: Any) -> None:
-        values(graph)[name] = value
+        graph._tf1compat_hidden.state[name] = value
 
-    return property(lambda graph: values(graph)[name], assign)
+    return property(read, assign)
 
 
 @functools.cache
