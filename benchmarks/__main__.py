@@ -25,7 +25,7 @@ def in_new_process(function, *arguments):
 
 def collect(names, rounds):
     """For each workload and side, the median of each figure."""
-    jobs = [(n, s) for n in names for s in SIDES if s != "tuned" or workloads.WORKLOADS[n][1]]
+    jobs = [(n, s) for n in names for s in SIDES if s != "tuned" or measure.WORKLOADS[n][1]]
     samples = {job: [] for job in jobs}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -63,7 +63,7 @@ def print_table(results):
 def draw_chart(results, path):
     from matplotlib import figure, ticker
 
-    chart = figure.Figure(figsize=(7, 4.5), layout="constrained")
+    chart = figure.Figure(figsize=(7, 8), layout="constrained")
     axes = chart.subplots()
     bars = (
         (-0.2, "layer", "tf1compat, script unchanged", "#1f6fb2"),
@@ -92,13 +92,13 @@ def draw_chart(results, path):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(workloads.WORKLOADS))
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(measure.WORKLOADS))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--chart", type=lambda name: Path(name).absolute(), metavar="FILE")
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(workloads.WORKLOADS):
+    if unknown := set(arguments.names) - set(measure.WORKLOADS):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
-    results = collect(arguments.names or list(workloads.WORKLOADS), arguments.rounds)
+    results = collect(arguments.names or list(measure.WORKLOADS), arguments.rounds)
     print_table(results)
     if arguments.chart:
         draw_chart(results, arguments.chart)

@@ -21,6 +21,8 @@ class RowBuffer:
     Args:
         padded: The components that arrive padded. Their rows' true shapes follow the components.
         capacity: How many rows are read before any is asked for.
+        follows_pool: Whether the queue's capacity is in a shuffle pool already, so that one large
+            chunk is enough.
 
     Attributes:
         rows: How many rows it holds.
@@ -29,8 +31,10 @@ class RowBuffer:
 
     held_back = 0
 
-    def __init__(self, padded: Sequence[int] = (), capacity: int = 0) -> None:
-        self._padded, self._capacity = padded, capacity
+    def __init__(
+        self, padded: Sequence[int] = (), capacity: int = 0, follows_pool: bool = False
+    ) -> None:
+        self._padded, self._capacity, self._follows_pool = padded, capacity, follows_pool
         self._chunks: collections.deque[tuple[Chunk, int]] = collections.deque()
         self._taken = 0
         self._bytes = 0
@@ -38,9 +42,8 @@ class RowBuffer:
 
     def is_full(self) -> bool:
         """Whether it holds enough rows or bytes that reading ahead should pause."""
-        return self.rows >= self._capacity or (
-            self._bytes > _ENOUGH_BYTES and len(self._chunks) > 1
-        )
+        has_next = len(self._chunks) > 1 or (self._follows_pool and not self._taken)
+        return self.rows >= self._capacity or (self._bytes > _ENOUGH_BYTES and has_next)
 
     def rows_to_prefer(self, count: int) -> int:
         """How many rows it should hold before a dequeue of `count`, if they come in time."""

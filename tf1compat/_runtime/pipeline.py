@@ -14,7 +14,7 @@ from tf1compat._compiler.backends.delivery import Delivery
 from tf1compat._compiler.frontend.network import RunnerInfo
 from tf1compat._diagnostics import short_runs
 from tf1compat._diagnostics.log import logger
-from tf1compat._graph.ops import as_op, capacity_of
+from tf1compat._graph.ops import as_op, capacity_of, kind
 from tf1compat._runtime import shutdown
 from tf1compat._runtime.buffer import RowBuffer
 from tf1compat._runtime.engine import history_of, report_compiled
@@ -92,7 +92,8 @@ class Pipeline:
         elif delivery.mixes_in_buffer:
             queue.serve(MixingBuffer(delivery.read_ahead))
         else:
-            queue.serve(RowBuffer(delivery.padded, delivery.read_ahead))
+            follows_pool = kind(op) == "RandomShuffleQueue"
+            queue.serve(RowBuffer(delivery.padded, delivery.read_ahead, follows_pool))
 
     # The runners' side
 

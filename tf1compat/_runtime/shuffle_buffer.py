@@ -27,7 +27,7 @@ class MixingBuffer(RowBuffer):
     """
 
     def __init__(self, capacity: int) -> None:
-        super().__init__(capacity=capacity)
+        super().__init__(capacity=capacity, follows_pool=True)
         self._early_rows = capacity // (ARRIVALS_PER_DEPARTURE - 1)
         self._mixed_at = 0
         self._random = np.random.default_rng()

@@ -25,3 +25,11 @@ def test_large_strings_fill_it_before_its_capacity():
         buffer.put([np.array([bytes(2**24)], object)])
         fullness.append(buffer.is_full())
     assert fullness == [False, True]
+
+
+def test_behind_a_pool_one_large_chunk_fills_it_until_that_is_begun():
+    buffer = RowBuffer(capacity=100, follows_pool=True)
+    buffer.put([np.array([bytes(2**24)] * 2, object)])
+    assert buffer.is_full()
+    buffer.take(1)
+    assert not buffer.is_full()
