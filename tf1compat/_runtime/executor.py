@@ -14,7 +14,7 @@ import tensorflow.compat.v2 as tf
 from tf1compat._compiler.backends.guards import Variable
 from tf1compat._compiler.backends.program import RECENT_INPUTS, RECENT_STARTS, IteratorOps, Program
 from tf1compat._graph import ops
-from tf1compat._tf import datasets, session_config, sessions
+from tf1compat._tf import datasets, float_mode, session_config, sessions
 from tf1compat._tf.protocols import Session, SessionRef
 
 # How long to wait for a py_func to return before leaving its iterator to a daemon thread.
@@ -68,7 +68,8 @@ class Executor:
     def _callable(self, *fetches_targets_and_feeds: Any) -> Callable[..., list[Any]]:
         """A dataset runs its functions as the call that starts or pulls it runs its ops."""
         inline = not self.program.uses_iterators
-        return sessions.raw_callable(self.session, *fetches_targets_and_feeds, inline=inline)
+        call = sessions.raw_callable(self.session, *fetches_targets_and_feeds, inline=inline)
+        return float_mode.as_in_pool(call) if inline else call
 
     def open(self, queue: tf.Operation) -> Callable[[], list[np.ndarray]]:
         """Starts a queue's dataset, and returns the function that pulls a chunk."""
