@@ -165,6 +165,19 @@ def test_input_that_is_started_again_and_again_may_stay_on_tf_data(why, monkeypa
         assert engines_of_brief_runs(4, takes_rows=why != "unused") == ["data"] * 4
 
 
+@pytest.mark.parametrize("race", ["pool", "threads"])
+def test_seeded_input_that_is_started_again_and_again_keeps_its_order(race, monkeypatch):
+    monkeypatch.setattr(short_runs, "_TOLERATED_LOSS", 0)
+    index = tf.train.range_input_producer(99, seed=1).dequeue()
+    if race == "pool":
+        batch = tf.train.shuffle_batch([index], 8, 20, 10, seed=2)
+    else:
+        batch = tf.train.batch([index], 8, num_threads=3)
+    first, *later = (drain(batch, steps=1) for _ in range(4))
+    assert later == [first] * 3
+    assert only_pipeline().engine == "data"
+
+
 def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}

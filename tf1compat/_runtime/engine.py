@@ -124,9 +124,20 @@ def history_of(network: Network) -> short_runs.History:
 def _check_worth_starting(network: Network) -> None:
     settings = _config.current()
     is_asked_for = settings.always_compile or settings.strict or settings.service or settings.cache
-    if history_of(network).note_start() and not is_asked_for:
+    if history_of(network).note_start() and not (is_asked_for or _has_seeded_race(network)):
         cause = "it is started again and again for a few rows, which threads give sooner"
         raise Unsupported("short-lived", cause, network.runners[-1].fills[0])
+
+
+def _has_seeded_race(network: Network) -> bool:
+    """Whether a seed fixes results on tf.data that the timing of stock runners would decide."""
+    pools = [queue for queue in network.feeders if ops.kind(queue) == "RandomShuffleQueue"]
+    if any(queue.get_attr("seed") or queue.get_attr("seed2") for queue in pools):
+        return True
+    drained = [queue for runner in network.runners for queue in runner.drains]
+    has_threads = any(len(runner.queue_runner.enqueue_ops) > 1 for runner in network.runners)
+    races = has_threads or len(drained) > len(set(drained))
+    return races and any(runner.seeded for runner in network.runners)
 
 
 def _check_dispatcher(service: str) -> None:
