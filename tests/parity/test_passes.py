@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tests.files import example, picture, write_bytes, write_lines, write_records
 from tests.parity.harness import new_path, old_path, on_tf_data, only_pipeline, started
+from tests.parity.outcomes import drain
 from tests.parity.pipelines import PIPELINES, files, indices, numbers
 from tf1compat._compiler import passes
 from tf1compat._diagnostics import report
@@ -401,6 +402,39 @@ def test_large_fixed_length_records_are_read_as_bytes(size, dtype, hop):
 
     same_on_both_paths(build)
     assert "read_bytes" in only_pipeline().passes
+
+
+def test_a_py_func_that_edits_a_large_record_leaves_the_overlapping_one_alone():
+    size = 2**19 + 64
+    name = write_bytes("a", b"\1" * (size + 3 * 64))
+
+    def add_one(values):
+        values += 1
+        return values.max()
+
+    def build():
+        _, record = tf.FixedLengthRecordReader(size, hop_bytes=64).read(files([name]))
+        largest = tf.py_func(add_one, [tf.decode_raw(record, tf.uint8)], tf.uint8)
+        return tf.train.batch([largest], 4, shapes=[[]])
+
+    assert same_on_both_paths(build)["steps"] == [[2] * 4]
+    assert "read_bytes" in only_pipeline().passes
+
+
+def test_rows_with_an_empty_tensor_are_shuffled():
+    index = indices(600)
+    batch = tf.train.shuffle_batch([index, tf.fill([0], index)], 100, 200, 50)
+    with on_tf_data():
+        steps = drain(batch)["steps"]
+    assert sorted(number for numbers, _ in steps for number in numbers) == list(range(600))
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_denormal_floats_are_zero_as_in_tensorflows_threads(optimize):
+    def build():
+        return tf.train.batch([tf.exp(-85 - tf.to_float(indices(8))) > 0], 8)
+
+    assert new_path(build, optimize=optimize) == old_path(build)
 
 
 # Cutting a function in two

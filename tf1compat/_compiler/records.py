@@ -274,11 +274,13 @@ def _fixed_length_records(file: BinaryIO, reader: data.FixedLengthRecordReader) 
         unread = b"".join([unread, block]) if unread else block
         starts = range(0, len(unread) - size - footer + 1, hop)
         if starts:
-            yield Block(range(seen, seen + len(starts)), [unread[at : at + size] for at in starts])
-            seen, used = seen + len(starts), len(starts) * hop
-            if not _skip(file, used - len(unread)):
+            values, used = [unread[at : at + size] for at in starts], len(starts) * hop
+            # What is left is copied first, since a py_func may edit a view of it in place.
+            unread, gap = bytes(unread[used:]), used - len(unread)
+            yield Block(range(seen, seen + len(starts)), values)
+            seen += len(starts)
+            if not _skip(file, gap):
                 return
-            unread = unread[used:]
 
 
 def _skip(file: BinaryIO, count: int) -> bool:

@@ -42,7 +42,8 @@ def _as_chunked(stage: Plan) -> Plan:
 
 
 def _fits_in_variables(stage: plan.Shuffle) -> bool:
-    has_kernels = all(spec.dtype in _VARIABLE_DTYPES for spec in stage.specs)
+    # A scatter op refuses rows that hold no values.
+    has_kernels = all(s.dtype in _VARIABLE_DTYPES and s.shape.num_elements() for s in stage.specs)
     return has_kernels and shapes.guess_bytes(stage.specs) * stage.capacity <= _LARGEST_VARIABLES
 
 
