@@ -190,6 +190,21 @@ def test_a_sibling_that_cannot_be_copied_stays_an_import():
     assert conversion.obstacle.startswith("turns.py:3: cannot convert, because TF2 has no")
 
 
+def test_every_flag_stays_and_numpy_gets_todays_names():
+    code = converted(
+        f"""
+        import numpy as np
+        tf.app.flags.DEFINE_string("log_dir", "", "The command line may set it.")
+
+        def inputs():
+            table = np.lib.pad(np.ones(1, np.float), tf.app.flags.FLAGS.width)
+            return tf.gather(table, {NUMBER})
+        """
+    ).after.code
+    assert 'DEFINE_string("log_dir"' in code
+    assert "np.pad(np.ones(1, float), " in code
+
+
 def test_readers_that_share_a_queue_interleave():
     write({"a.txt": "1\n2\n3\n", "b.txt": "4\n5\n6\n"})
     dataset = result_of(
@@ -302,6 +317,7 @@ def test_a_slim_provider_reads_and_decodes():
         "inputs(describe())",
     )
     assert "import tf_slim as slim\n" in code
+    assert "data.decode_items(dataset.decoder, record, " in code
     assert "compat.v1" not in code
 
 

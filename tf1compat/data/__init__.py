@@ -19,7 +19,7 @@ from tf1compat.data._batching import (
     shuffle_batch_join,
 )
 from tf1compat.data._buckets import bucket, bucket_by_sequence_length
-from tf1compat.data._parallel_read import parallel_read
+from tf1compat.data._parallel_read import decode_items, parallel_read
 from tf1compat.data._producers import (
     input_producer,
     range_input_producer,
@@ -46,6 +46,7 @@ __all__ = [
     "batch_unpadded",
     "bucket",
     "bucket_by_sequence_length",
+    "decode_items",
     "filter_rows",
     "input_producer",
     "parallel_read",

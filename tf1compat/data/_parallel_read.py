@@ -1,7 +1,8 @@
-"""How slim's data providers read their files."""
+"""How slim's data providers read their files and decode their records."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -53,6 +54,24 @@ def parallel_read(
     if shuffle:
         return shuffle_queue(pairs, capacity, min_after_dequeue, seed)
     return prefetch_queue(pairs, capacity)
+
+
+@as_written
+def decode_items(decoder: Any, record: tf.Tensor, items: Sequence[str]) -> list[Any]:
+    """Decodes a record as a slim provider's `get` did, in a process without the layer.
+
+    Args:
+        decoder: A slim dataset's decoder.
+        record: One serialized record.
+        items: The names of what to decode.
+
+    Returns:
+        A tensor for each item.
+    """
+    # tf-slim's decoders take `cond` and `case` from a private module that no longer has them.
+    if module := sys.modules.get("tf_slim.data.tfexample_decoder"):
+        vars(module)["control_flow_ops"] = tf.compat.v1
+    return decoder.decode(record, items)
 
 
 def _files_of(sources: str | Sequence[str]) -> list[str]:

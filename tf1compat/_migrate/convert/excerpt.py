@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import dataclasses
 from collections.abc import Iterator
-from typing import Any
 
 from tf1compat._migrate.convert.flow import Flow
 from tf1compat._migrate.convert.project import (
@@ -81,10 +80,7 @@ class Excerpt:
         if isinstance(node, Import):
             return any(bound_name(alias) in names for alias in node.names)
         if isinstance(node, ast.Expr) and _callee(node).startswith("DEFINE_"):
-            call: Any = node.value
-            name = next(iter([*call.args, *(keyword.value for keyword in call.keywords)]), None)
-            is_read = not isinstance(name, ast.Constant) or name.value in self._words
-            return is_read and "FLAGS" in self._words
+            return "FLAGS" in self._words  # Even if it is not read: the command line may set it.
         flow = Flow.of_tree(node)
         return edits_path(node) or bool((flow.binds | flow.mutates - module.imports.keys()) & names)
 
@@ -101,13 +97,13 @@ class Excerpt:
 
     def _follow(self, module: Module, node: ast.AST) -> None:
         """Notes what a chosen node uses. A class's methods are chosen one by one."""
-        parts, is_declared = [node], _callee(node).startswith("DEFINE_")
+        parts = [node]
         if isinstance(node, ast.ClassDef):
             parts = [n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.FunctionDef)]
         for part in parts:
             for inner in ast.walk(part):
                 word = getattr(inner, "attr" if isinstance(inner, ast.Attribute) else "value", None)
-                if isinstance(word, str) and not is_declared:
+                if isinstance(word, str):
                     self._words.add(word)
                 elif isinstance(inner, ast.alias):
                     self._words.add(inner.name)

@@ -57,6 +57,8 @@ _EQUIVALENTS = {
 }
 _KEYWORDS = {"dim": "axis", "dimension": "axis", "keep_dims": "keepdims", "squeeze_dims": "axis"}
 _KEYWORDS |= {"reduction_indices": "axis"}
+_NUMPY = {f"numpy.{name}": name for name in ("bool", "float", "int", "object", "str")}
+_NUMPY |= {"numpy.lib.pad": "{}.pad", "numpy.product": "{}.prod", "numpy.Inf": "{}.inf"}
 _HANGING_INDENT = 12
 _DIMENSION = m.Attribute(
     m.Subscript(m.Attribute(attr=m.Name("shape")) | m.Call(m.Attribute(attr=m.Name("get_shape")))),
@@ -79,6 +81,9 @@ class Modernizer(cst.CSTTransformer):
     def leave_Attribute(self, original_node: cst.Attribute, updated_node: cst.Attribute) -> Any:
         if m.matches(updated_node, _DIMENSION):
             return updated_node.value.with_changes(lpar=updated_node.lpar, rpar=updated_node.rpar)
+        if spelling := _NUMPY.get(self._source.full_name(original_node)):
+            numpy = dotted_name(original_node).partition(".")[0]
+            return cst.parse_expression(spelling.format(numpy))
         name = self._old_name(original_node)
         if not name:
             return updated_node

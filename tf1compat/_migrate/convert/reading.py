@@ -110,7 +110,9 @@ def provider(writer: Writer, site: Site) -> None:
         if method.attr.value == "num_samples":
             return cst.parse_expression(f"{described}.num_samples")
         if method.attr.value == "get" and len(node.args) == 1:
-            decode = f"{described}.decoder.decode({record}, {{}})".format
+            decode = (
+                f"{writer.source.data}.decode_items({described}.decoder, {record}, {{}})".format
+            )
             return cst.parse_expression(_items(node.args[0].value, key_item, key, decode))
         return node
 
