@@ -5,6 +5,7 @@ others, under the layer.
 """
 
 import os
+import re
 import signal
 import sys
 
@@ -14,7 +15,7 @@ import tf1compat
 from tf1compat._diagnostics import report
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-TF2_MARK = "pytestmark = pytest.mark.tf2"
+TF2_MARK = re.compile(r"^pytestmark = .*pytest\.mark\.tf2", re.MULTILINE)
 
 
 def pytest_addoption(parser):
@@ -32,7 +33,8 @@ def pytest_ignore_collect(collection_path, config):
     """Reads the mark from the text, because importing a module of the other kind may fail."""
     if not collection_path.match("test_*.py"):
         return None
-    return (TF2_MARK in collection_path.read_text("utf-8")) != config.getoption("--tf2") or None
+    is_tf2 = bool(TF2_MARK.search(collection_path.read_text("utf-8")))
+    return is_tf2 != config.getoption("--tf2") or None
 
 
 @pytest.fixture(autouse=True)

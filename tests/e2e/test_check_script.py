@@ -178,7 +178,9 @@ def test_a_fault_in_the_engine_is_a_difference(change, aspect, monkeypatch):
 
 
 def test_a_lost_shuffle_in_the_engine_is_a_difference(monkeypatch):
-    monkeypatch.setattr("tf1compat._compiler.frontend.planner._shuffle", lambda queue, rows: rows)
+    monkeypatch.setattr(
+        "tf1compat._compiler.frontend.planner._shuffle", lambda queue, rows, _: rows
+    )
     assert "order" in findings(only(shuffled), "different")
 
 

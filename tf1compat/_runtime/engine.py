@@ -123,7 +123,15 @@ def history_of(network: Network) -> short_runs.History:
 
 def _check_worth_starting(network: Network) -> None:
     settings = _config.current()
-    is_asked_for = settings.always_compile or settings.strict or settings.service or settings.cache
+    is_asked_for = any(
+        (
+            settings.always_compile,
+            settings.strict,
+            settings.explain,
+            settings.service,
+            settings.cache,
+        )
+    )
     if history_of(network).note_start() and not (is_asked_for or _has_seeded_race(network)):
         cause = "it is started again and again for a few rows, which threads give sooner"
         raise Unsupported("short-lived", cause, network.runners[-1].fills[0])

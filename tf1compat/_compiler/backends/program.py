@@ -137,7 +137,7 @@ class Program(Lowering):
         self.shared_failures: list[tf.Tensor] = []
         self.unfinished: list[tuple[tf.Operation, tf.Tensor]] = []
         self._joins: dict[tf.Operation, Switch] = {}
-        self._threads: dict[Plan | None, Threads] = {}
+        self._threads: dict[Plan, Threads] = {}
         self._chunk_sizes: dict[Plan, ChunkSize] = {}
         maps = [stage for stage in stages if isinstance(stage, plan.Map)]
         self._vectorized_inputs = {stage.input for stage in maps if stage.vectorized}
@@ -164,7 +164,7 @@ class Program(Lowering):
         # An iterator that prefetches goes on using its caller's pool, even after that is gone. So a
         # shared one has its own throughout, and one of the script's is given none of ours.
         threads = None if self.uses_iterators else Threads.of(root, self._most_threads, is_shared)
-        if threads:
+        if threads and threads.pooled:
             self._threads[threads.pooled] = threads
         dataset = self._for_consumers(root) if is_shared else self.lower(root)
         return IteratorOps.over(dataset, threads)

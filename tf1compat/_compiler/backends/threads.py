@@ -1,13 +1,13 @@
 """Which threads run the functions of a Session's dataset.
 
-Handing a function to a pool and waiting for it costs as much as twenty small ops. So only the
-stages that need a pool get one, with all that is upstream of them. The functions of later stages
-run in the thread that pulls from them.
+Handing a function to a pool and waiting for it costs as much as twenty small ops. So if only one
+stage needs a pool, the functions of later stages run in the thread that pulls from them.
 """
 
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 
 import tensorflow.compat.v2 as tf
 
@@ -25,29 +25,34 @@ class Threads:
     """The threads of one iterator.
 
     Attributes:
-        pooled: The last stage whose functions run in the pool, if any does.
-        count: The size of that pool.
+        pooled: The only stage that needs a pool, if there is just one.
+        is_all_pooled: Whether the whole dataset has a pool instead.
+        count: The size of the pool.
         shards_ops: Whether a single op may use several threads.
     """
 
     pooled: Plan | None
+    is_all_pooled: bool
     count: int
     shards_ops: bool
 
     @classmethod
-    def of(cls, root: Plan, most: int | None, is_all_pooled: bool = False) -> Threads:
+    def of(cls, root: Plan, most: int | None, is_shared: bool) -> Threads:
         """Those for a plan, in a Session that runs at most so many ops at once."""
         maps = [stage for stage in plan.walk(root) if isinstance(stage, plan.Map)]
         waiting = [m.threads for m in maps if m.function.kinds & (ops.PYTHON | {"ReadFile"})]
         count = max(cores(), sum(waiting))
         count = min(count, most or count)
-        pooled = root if most or is_all_pooled else _last_to_need_a_pool(root)
-        return cls(pooled, count, not _fills_the_cores(maps, count))
+        # A stage that reads ahead would not pass on a pool that begins in the middle of a dataset.
+        in_need = list(_stages_that_need_a_pool(root))
+        is_all_pooled = bool(most) or is_shared or len(in_need) > 1
+        pooled = None if is_all_pooled else next(iter(in_need), None)
+        return cls(pooled, is_all_pooled, count, not _fills_the_cores(maps, count))
 
     def options(self) -> tf.data.ThreadingOptions:
-        """Those of the whole dataset, which would otherwise get a pool too."""
+        """Those of the whole dataset. tf.data's default is a pool, and -1 is none."""
         options = tf.data.ThreadingOptions()
-        options.private_threadpool_size = -1
+        options.private_threadpool_size = self.count if self.is_all_pooled else -1
         options.max_intra_op_parallelism = -1 if self.shards_ops else 1
         return options
 
@@ -56,13 +61,12 @@ class Threads:
         return datasets.in_pool(elements, self.count, self.shards_ops)
 
 
-def _last_to_need_a_pool(stage: Plan) -> Plan | None:
-    if isinstance(stage, plan.Shared):
-        return None  # It is an iterator of its own.
+def _stages_that_need_a_pool(stage: Plan) -> Iterator[Plan]:
     if isinstance(stage, plan.Remote) or (isinstance(stage, plan.Map) and _needs_a_pool(stage)):
-        return stage
-    upstream = list(filter(None, map(_last_to_need_a_pool, stage.children)))
-    return stage if len(upstream) > 1 else next(iter(upstream), None)
+        yield stage
+    if not isinstance(stage, plan.Shared | plan.Remote):  # Those have iterators of their own.
+        for child in stage.children:
+            yield from _stages_that_need_a_pool(child)
 
 
 def _needs_a_pool(stage: plan.Map) -> bool:
