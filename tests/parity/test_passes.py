@@ -1,6 +1,7 @@
 """Each pass fires where it should, holds back where it must, and changes no result."""
 
 import functools
+import threading
 
 import numpy as np
 import pytest
@@ -435,6 +436,21 @@ def test_denormal_floats_are_zero_as_in_tensorflows_threads(optimize):
         return tf.train.batch([tf.exp(-85 - tf.to_float(indices(8))) > 0], 8)
 
     assert new_path(build, optimize=optimize) == old_path(build)
+
+
+def test_two_py_funcs_of_a_row_run_at_once():
+    barrier = threading.Barrier(2, timeout=30)
+
+    def meet(number):
+        barrier.wait()
+        return number
+
+    def build():
+        index = indices(4)
+        pair = [tf.py_func(meet, [index + offset], tf.int32) for offset in (0, 1)]
+        return tf.train.batch(pair, 4, shapes=[[], []])
+
+    assert new_path(build)["steps"] == [[[0, 1, 2, 3], [1, 2, 3, 4]]]
 
 
 # Cutting a function in two

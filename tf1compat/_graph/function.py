@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -127,13 +128,29 @@ class Function:
         bound = *self.inputs, *(op.outputs[0] for op in self.captures.values())
         return Function(bound, self.outputs, self.effects, self.done)
 
-    def call(self, arguments: Sequence[tf.Tensor], capture: Callable[[str], Any]) -> list[Any]:
-        """Applies the function inside a dataset's function. `capture` finds a tensor by name."""
+    @functools.cached_property
+    def has_independent_python(self) -> bool:
+        """Whether two of its py_funcs could run at once, because neither needs the other."""
+        calls = [op for op in self.ops if ops.kind(op) in ops.PYTHON]
+        pairs = itertools.pairwise(calls)
+        return any(first not in ops.ancestors([second]) for first, second in pairs)
+
+    def call(
+        self, arguments: Sequence[tf.Tensor], capture: Callable[[str], Any], overlaps: bool = False
+    ) -> list[Any]:
+        """Applies the function inside a dataset's function.
+
+        Args:
+            arguments: One for each input.
+            capture: Finds a tensor of the script by name.
+            overlaps: Whether py_funcs may run at once, as in a Session. Otherwise they take turns.
+        """
         values = [*arguments, *(tf.identity(capture(name)) for name in self.captures)]
         closed = self._with_captures_as_inputs if self.captures else self
-        if not self.kinds & ops.CONTROL_FLOW:
+        if not (self.kinds & ops.CONTROL_FLOW or (overlaps and self.has_independent_python)):
             return closed.copy(values)
-        # Automatic control dependencies, which a dataset's function gets, break v1 control flow.
+        # A dataset's function gets automatic control dependencies, which put its stateful ops in
+        # one order and break v1 control flow.
         wrapped = tf.compat.v1.wrap_function(lambda *args: closed.copy(args), specs_of(values))
         return wrapped(*values)
 

@@ -78,7 +78,7 @@ class Lowering:
 
     def caller(self, stage: plan.Map, function: Function) -> Call:
         """What builds the stage's function, or a part of it. It may add bookkeeping."""
-        return lambda arguments: function.call(arguments, self.capture)
+        return lambda arguments: function.call(arguments, self.capture, self.runs_in_session)
 
     @functools.cached_property
     def _cache(self) -> Cache:
