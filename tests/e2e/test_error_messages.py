@@ -20,6 +20,11 @@ def test_a_missing_file():
     assert f"test_error_messages.py:{number}: reading failed on file 'absent.txt'" in message
 
 
+def test_a_folder_among_the_files():
+    message = failure(tf.train.batch([records(".")], 2), tf.errors.FailedPreconditionError)
+    assert "Leave folders out" in message
+
+
 def test_an_empty_glob():
     batch = tf.train.batch([numbers(files(tf.train.match_filenames_once("*.none")))], 2)
     assert "nothing matches '*.none'" in failure(batch, tf.errors.InvalidArgumentError)

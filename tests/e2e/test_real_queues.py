@@ -178,6 +178,17 @@ def test_seeded_input_that_is_started_again_and_again_keeps_its_order(race, monk
     assert only_pipeline().engine == "data"
 
 
+def test_a_py_func_and_the_script_take_from_one_real_queue():
+    queue = tf.FIFOQueue(2, [tf.int32], [[]])
+    number = queue.dequeue()
+    with tf.Session(
+        config=tf.ConfigProto(inter_op_parallelism_threads=2, use_per_session_threads=True)
+    ) as session:
+        session.run(queue.enqueue_many([[1, 2]]))
+        assert session.run(tf.py_func(lambda: session.run(number), [], tf.int32)) == 1
+        assert session.run(number) == 2
+
+
 def test_every_reason_is_tested():
     here = {reason for reason, _ in STOCK.values()}
     below = {"used-before-start", "session-timeout", "remote-session", "real-queue-needed"}

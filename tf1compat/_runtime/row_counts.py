@@ -30,7 +30,8 @@ class RowCounts:
             for op, _ in (*uses.enqueues, *uses.consumers):
                 self._runs[op] += 1
                 if thread not in (earlier := self._threads.get(op, [])):
-                    self._threads[op] = [*filter(threading.Thread.is_alive, earlier), thread]
+                    alive = threading.enumerate()  # With TensorFlow's threads that run a py_func.
+                    self._threads[op] = [*filter(alive.__contains__, earlier), thread]
 
     def note_failure(self, uses: QueueUses) -> None:
         """Notes a call that has raised, before or after it moved its rows."""

@@ -88,6 +88,8 @@ def _is_first_parser(op: tf.Operation) -> bool:
 
 def _general_hint(error: tf.errors.OpError, op: tf.Operation) -> str:
     if isinstance(error, tf.errors.FailedPreconditionError):
+        if "Is a directory" in error.message:
+            return "Leave folders out of the list of files."
         if op.type in ops.ITERATOR_READS:
             return "Run the iterator's initializer before starting the runners."
         if ops.kind(op) in ops.TABLE_READS:
