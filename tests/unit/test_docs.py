@@ -23,7 +23,10 @@ def test_every_reason_is_listed():
 
 
 def test_every_pass_is_listed():
-    assert first_column("performance.md", "The passes") == {run.__name__ for run in passes.PASSES}
+    assert first_column("performance.md", "The passes") == {
+        "cache",
+        *(r.__name__ for r in passes.PASSES),
+    }
 
 
 def test_every_option_of_run_is_listed(capsys):
