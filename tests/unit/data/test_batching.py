@@ -53,3 +53,14 @@ def test_joins_go_on_until_the_last_dataset_ends():
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_unpadded_rows_keep_their_own_shapes():
+    groups = data.batch_unpadded(Dataset.range(1, 4).map(lambda size: {"x": tf.range(size)}), 2)
+    assert rows(groups) == [({"x": [0]}, {"x": [0, 1]})]
+
+
+def test_rows_are_filtered_one_by_one_or_within_a_chunk():
+    pairs = Dataset.range(5).map(lambda number: (number % 2 == 0, number))
+    assert rows(data.filter_rows(pairs)) == [0, 2, 4]
+    assert rows(data.batch(data.filter_rows(pairs.batch(2)), 3, enqueue_many=True)) == [[0, 2, 4]]
