@@ -75,6 +75,11 @@ class Settings:
             if self.engine == "queues" and getattr(self, option):
                 raise ValueError(f"{option} applies to the 'data' engine, not to 'queues'")
 
+    @property
+    def needs_datasets(self) -> bool:
+        """Whether an option asks for tf.data even where stock runners would be done sooner."""
+        return any((self.always_compile, self.strict, self.explain, self.service, self.cache))
+
 
 _current = Settings()
 

@@ -122,17 +122,8 @@ def history_of(network: Network) -> short_runs.History:
 
 
 def _check_worth_starting(network: Network) -> None:
-    settings = _config.current()
-    is_asked_for = any(
-        (
-            settings.always_compile,
-            settings.strict,
-            settings.explain,
-            settings.service,
-            settings.cache,
-        )
-    )
-    if history_of(network).note_start() and not (is_asked_for or _has_seeded_race(network)):
+    is_short_lived = history_of(network).note_start()
+    if is_short_lived and not (_config.current().needs_datasets or _has_seeded_race(network)):
         cause = "it is started again and again for a few rows, which threads give sooner"
         raise Unsupported("short-lived", cause, network.runners[-1].fills[0])
 
