@@ -93,7 +93,7 @@ def compare(old: Function, new: Function | None, arguments: argparse.Namespace) 
     versions.check()
 
     from tf1compat._cli.progress import progress_bar
-    from tf1compat._migrate.check import compare
+    from tf1compat._migrate.check import compare, plain_tf2
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(contextlib.redirect_stdout(sys.stderr))
@@ -109,10 +109,12 @@ def compare(old: Function, new: Function | None, arguments: argparse.Namespace) 
                 raise UsageError(f"cannot call {function}: {error} (see --arg)") from None
             return found
 
+        alone = plain_tf2.try_alone(old, new, args, kwargs) if new else []
         functions = load(old, is_tf1=True), load(new, is_tf1=False) if new else None
         watch = stack.enter_context(progress_bar())
         limits = arguments.max_rows, _tolerance(arguments)
-        return compare.compare(*functions, args, kwargs, *limits, watch, is_quick=True)
+        verdict = compare.compare(*functions, args, kwargs, *limits, watch, is_quick=True)
+        return verdict.adding(*alone) if verdict.is_same else verdict
 
 
 def _tolerance(arguments: argparse.Namespace) -> float:

@@ -16,8 +16,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import tensorflow.compat.v2 as tf
-
 from tf1compat import _python2
 from tf1compat._diagnostics.errors import StopScript
 from tf1compat._diagnostics.installed import is_installed
@@ -26,6 +24,7 @@ from tf1compat._migrate import constructors
 from tf1compat._migrate.loader import old_keras
 from tf1compat._migrate.loader.main_program import definitions_after
 from tf1compat._migrate.loader.script import NEVER_SHADOWED, forget, is_loaded_from, modules_in
+from tf1compat._migrate.loader.stopping import stopping_jobs
 from tf1compat._migrate.tf1_graph import tf1_graph
 from tf1compat._python2.old_builtins import Builtins
 from tf1compat.shims._core import scope
@@ -115,7 +114,7 @@ class ProjectLoader:
         self.loaded.append(module)
         with self.active(), self._in_tf1():
             scope.declare_tf1(names, self._is_lasting)
-            _run_up_to_runners(tree, path, names)
+            _run_up_to_job(tree, path, names)
         constructors.give_graphs(module)
 
     def _import(
@@ -186,29 +185,19 @@ class _Loader(SourceFileLoader):
         self._project.execute(module, self.path)
 
 
-def _run_up_to_runners(tree: ast.Module, path: str, names: dict[str, Any]) -> None:
-    """Executes a module. If it starts queue runners, only its definitions run from there on.
-
-    That stops a main program which the module's own source does not show, as in `trainer.run()`.
-    """
-
-    def stop(*args: Any, **kwargs: Any) -> None:
-        raise StopScript
-
-    runner = tf.compat.v1.train.QueueRunner
-    stock, runner.create_threads = runner.create_threads, stop
+def _run_up_to_job(tree: ast.Module, path: str, names: dict[str, Any]) -> None:
+    """Executes a module. If it starts a job, only its definitions run from there on."""
     try:
-        exec(compile(tree, path, "exec", dont_inherit=True), names)
+        with stopping_jobs():
+            exec(compile(tree, path, "exec", dont_inherit=True), names)
     except StopScript as stopped:
         frames = traceback.walk_tb(stopped.__traceback__)
         line = next(line for frame, line in frames if frame.f_globals is names)
         warn_once(
-            f"{path}:{line} starts queue runners as the file is imported, so only definitions and "
+            f"{path}:{line} {stopped} as the file is imported, so only definitions and "
             "constants run from there on. [main-program]"
         )
         exec(compile(definitions_after(tree, line, names), path, "exec", dont_inherit=True), names)
-    finally:
-        runner.create_threads = stock
 
 
 def _current_import(*args: Any) -> ModuleType:
