@@ -161,3 +161,24 @@ def test_a_shuffle_queue_beyond_max_rows_is_shrunk_on_both_sides(capsys, monkeyp
     write({"large.py": source})
     assert main(["check", "large.py:inputs", "--max-rows", "200"]) == 0
     assert "both sides shuffled 50 rows, and not 1000000" in capsys.readouterr().out
+
+
+def test_a_result_that_runs_only_beside_the_old_code_is_not_written(capsys):
+    write(
+        {
+            "turns.py": """
+                import tensorflow as tf
+                ONE = tf.to_int32(1)
+                def turn(x):
+                    return tf.contrib.image.rotate(x, 1) if x is None else x
+            """,
+            "turning.py": """
+                import tensorflow as tf, turns
+                def inputs():
+                    return turns.turn(tf.train.range_input_producer(2, 1, False).dequeue())
+            """,
+        }
+    )
+    assert main(["convert", "turning.py:inputs", "-o", "out.py"]) == 1
+    assert "without the old code: turns.py:" in capsys.readouterr().err
+    assert not Path("out.py").exists()

@@ -262,3 +262,22 @@ def test_the_users_text_and_names_stay_as_they_are():
     )
     assert repr(name) in code
     assert "# not tf.to_float" in code
+
+
+def test_lists_in_the_result_are_not_stacked():
+    code = same_data(
+        """
+        import numpy as np
+
+        def inputs():
+            number = tf.train.range_input_producer(4, 1, shuffle=False).dequeue()
+            batch = tf.train.batch([tf.to_float(number)], 2)
+            halves, levels = tf.split(batch, 2), []
+            towers = tf.split(batch, len(np.zeros(2, np.uint8).tostring()))
+            for scale in 1, 2:
+                levels.append(batch * scale)
+            return towers, levels, tf.unstack(batch), halves[0]
+        """
+    )
+    assert "compat.v1" not in code
+    assert "tostring" not in code

@@ -175,6 +175,25 @@ def test_a_main_program_in_a_sibling_is_stopped_at_its_runners():
     assert not Path("trained").exists()
 
 
+def test_a_feeding_loop_in_a_sibling_is_stopped_and_a_constant_is_computed():
+    write(
+        {
+            "job.py": "import trainer\ntrainer.go()\ndef last(): return trainer.SEVEN",
+            "trainer.py": """
+                import tensorflow as tf
+                SEVEN = tf.Session().run(tf.add(3, 4))
+                def go():
+                    x, weight = tf.placeholder(tf.float32), tf.Variable(1.0)
+                    with tf.Session() as session:
+                        session.run(weight.assign(x), {x: 2})
+                        open('trained', 'w')
+            """,
+        }
+    )
+    assert tf1compat.import_module("job.py").last() == 7
+    assert not Path("trained").exists()
+
+
 def test_a_module_that_was_imported_plainly_moves_to_tf1(monkeypatch):
     write({"job.py": "import tensorflow as tf\ndef one(): return tf.to_float(1)"})
     monkeypatch.syspath_prepend(".")

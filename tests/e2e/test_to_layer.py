@@ -190,6 +190,18 @@ def test_the_updates_and_regularisers_of_keras_2_count_once(model_fn, warnings):
     assert not warnings()
 
 
+def test_a_recurrent_keras_layer_loads_the_names_of_tf1():
+    names = ["rnn/kernel", "rnn/recurrent_kernel", "rnn/bias"]
+    tf.raw_ops.SaveV2(
+        prefix="old",
+        tensor_names=names,
+        shape_and_slices=[""] * 3,
+        tensors=[[[2.0]], [[3.0]], [1.0]],
+    )
+    layer = tf1compat.to_layer(lambda x: tf.keras.layers.SimpleRNN(1, None, name="rnn")(x), "old")
+    close(layer(np.ones([1, 2, 1])), [[12]])
+
+
 def test_a_layer_of_keras_3_with_weights_is_refused():
     close(tf1compat.to_layer(lambda x: keras.layers.ReLU()(x))(X), X)
     with pytest.raises(NotImplementedError, match="a layer of Keras 3"):

@@ -161,6 +161,16 @@ class Calls:
         names = (self._source.full_name(node) for node in syntax.attributes_in(function))
         return bool(self.among(function)) or any(is_reader(n.rpartition(".")[2]) for n in names)
 
+    def uncalled(self, node: cst.CSTNode) -> list[cst.Attribute]:
+        """The producers, batchers and queue classes that the code uses as values."""
+        called = {call.func for call in calls_in(node)}
+        roles = Role.PRODUCER, Role.BATCHER, Role.BUCKETER, Role.QUEUE
+        return [
+            name
+            for name in syntax.attributes_in(node)
+            if name not in called and self._library_role(cst.Call(name)) in roles
+        ]
+
     def is_join(self, call: cst.CSTNode | None) -> bool:
         """Whether the call is `batch_join` or one of its relatives."""
         return self.role(call) is Role.BATCHER and self.name(call).endswith("_join")  # type: ignore[arg-type]

@@ -97,6 +97,10 @@ def _translate(
 
     kept = {_signature(node) for node in syntax.definitions(module)}
     for node in syntax.definitions(source.module):
+        if node in new or _signature(node) in kept:
+            for name in calls.uncalled(node):
+                reason = f"{code(name)} is used as a value. Call it by name, in an `if` if need be"
+                source.refuse(source.line_of(name), reason)
         if node not in new and _signature(node) in kept:
             for call in calls.among(node):
                 if calls.role(call) is not Role.READER:

@@ -19,6 +19,7 @@ _KEY = m.SubscriptElement(m.Index(m.SimpleString() | m.Attribute()))
 _DICTIONARY_USE = m.Subscript(m.Name(), [_KEY]) | m.Attribute(
     m.Name(), m.Name("items") | m.Name("keys")
 )
+_GROWTH = m.Call(m.Attribute(attr=m.Name("append") | m.Name("extend")))
 _DICTIONARY = (
     m.Dict()
     | m.DictComp()
@@ -30,6 +31,7 @@ _TENSOR = re.compile(
     r"squeeze|stack|to_\w+|transpose|(io\.)?(decode_raw|read_file)|string_to_number|strided_slice|"
     r"image\.(adjust|convert|crop|decode|flip|per_image|random|resize|rgb)_?\w*)"
 )
+_SPLIT = re.compile(r"tensorflow\.(dynamic_partition|split|unstack|(io\.)?decode_csv)")
 
 
 class Form(enum.Enum):
@@ -49,12 +51,14 @@ class Forms:
         self._dictionaries = {code(use.value) for use in uses}
         self._known: dict[str, Form] = {}
         self._lists_of_one: set[str] = set()
+        self._lists: set[str] = set()
         self._callers: tuple[cst.FunctionDef, ...] = ()
 
     def fork(self) -> Forms:
         """A copy, for an inner block."""
         inner = copy.copy(self)
         inner._known, inner._lists_of_one = dict(self._known), set(self._lists_of_one)
+        inner._lists = set(self._lists)
         return inner
 
     def of(self, value: cst.BaseExpression) -> Form:
@@ -82,15 +86,22 @@ class Forms:
         """Follows the assignments of a statement that has no queue call."""
         target, value = statement.target, statement.value
         form = self.of(value) if target and not self._is_wrapped(value) else Form.UNKNOWN
+        is_list = value is not None and self._is_list(value)
         for name in statement.flow.binds | (statement.flow.mutates & self._lists_of_one):
             self._known.pop(name, None)
         if target and syntax.items(value) != []:
             self.learn(target, form, is_list_of_one=len(syntax.items(value) or ()) == 1)
+        self._lists -= statement.flow.binds
+        if target and is_list:
+            self._lists.add(code(target))
+        for call in syntax.find(statement.node, _GROWTH):
+            self._lists.add(code(call.func.value))
 
     def learn(self, target: cst.BaseExpression, form: Form, is_list_of_one: bool = False) -> None:
         """Records what has been assigned to `target`."""
         self._known[code(target)] = form
         self._lists_of_one.discard(code(target))
+        self._lists.discard(code(target))
         if is_list_of_one:
             self._lists_of_one.add(code(target))
 
@@ -114,6 +125,23 @@ class Forms:
             return cst.parse_expression(f"tuple({name})")
         return cst.parse_expression(f"({name} if isinstance({name}, dict) else tuple({name}))")
 
+    def as_element(self, value: cst.BaseExpression, is_whole: bool = True) -> cst.BaseExpression:
+        """A result or a part of one, with tuples for lists, which tf.data would stack."""
+        if isinstance(value, cst.List | cst.Tuple | cst.Dict):
+            parts = [e.with_changes(value=self.as_element(e.value, False)) for e in value.elements]
+            value = value.with_changes(elements=parts)
+        if isinstance(value, cst.List):
+            return _as_tuple(value, is_bare=is_whole)
+        if self._is_list(value) and not is_whole:
+            return cst.Call(cst.Name("tuple"), [cst.Arg(value)])
+        return value
+
+    def _is_list(self, value: cst.BaseExpression) -> bool:
+        if isinstance(value, cst.Call):
+            name = self._source.full_name(value.func)
+            return code(value.func) == "list" or bool(_SPLIT.fullmatch(name))
+        return isinstance(value, cst.List | cst.ListComp) or code(value) in self._lists
+
     def _is_wrapped(self, value: cst.BaseExpression) -> bool:
         return code(value) in self._lists_of_one and code(value) in self._known
 
@@ -132,14 +160,6 @@ class Forms:
             inner.update(statement)
         form = inner.of(last.value)
         return form if form is inner.of_result(last.value) else Form.UNKNOWN
-
-
-def as_element(value: cst.BaseExpression, is_bare: bool = True) -> cst.BaseExpression:
-    """A function's result with tuples for lists, which tf.data would stack into tensors."""
-    if isinstance(value, cst.List | cst.Tuple | cst.Dict):
-        members = [e.with_changes(value=as_element(e.value, False)) for e in value.elements]
-        value = value.with_changes(elements=members)
-    return _as_tuple(value, is_bare) if isinstance(value, cst.List) else value
 
 
 def _as_tuple(value: cst.BaseExpression, is_bare: bool) -> cst.Tuple:

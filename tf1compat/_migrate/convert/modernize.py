@@ -84,6 +84,8 @@ class Modernizer(cst.CSTTransformer):
         if spelling := _NUMPY.get(self._source.full_name(original_node)):
             numpy = dotted_name(original_node).partition(".")[0]
             return cst.parse_expression(spelling.format(numpy))
+        if updated_node.attr.value == "tostring" and self._is_array(original_node.value):
+            return updated_node.with_changes(attr=cst.Name("tobytes"))
         name = self._old_name(original_node)
         if not name:
             return updated_node
@@ -141,6 +143,13 @@ class Modernizer(cst.CSTTransformer):
             full_name.removeprefix("tensorflow.")
             if root and is_public and base not in self._shorthands
             else ""
+        )
+
+    def _is_array(self, node: cst.BaseExpression) -> bool:
+        """Whether the node is a call into NumPy, or of `astype`."""
+        return isinstance(node, cst.Call) and (
+            self._source.full_name(node.func).startswith("numpy.")
+            or m.matches(node.func, m.Attribute(attr=m.Name("astype")))
         )
 
     def _name(self, name: str) -> cst.BaseExpression:

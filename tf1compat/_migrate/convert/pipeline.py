@@ -20,6 +20,7 @@ from tf1compat._migrate.convert import (
     syntax,
 )
 from tf1compat._migrate.convert.calls import Role
+from tf1compat._migrate.convert.flatten import joined_lists
 from tf1compat._migrate.convert.forms import Form
 from tf1compat._migrate.convert.prune import without_runners
 from tf1compat._migrate.convert.syntax import Statement, code
@@ -142,6 +143,10 @@ def _loop(writer: Writer, statement: Statement) -> None:
     loop = loops.Loop.of(
         writer, statement, _block(writer, statement, syntax.body_of(statement.node))
     )
+    joins = joined_lists(writer.calls, writer.todo)
+    if loop.collection and loop.collection not in joins and _only_dequeues(writer, loop):
+        reason = "this loop takes several batches in one step. Return one, and iterate for the rest"
+        writer.refuse(statement.line, reason)
     if loop.reads & {*writer.stages.rows, *(n for n, q in writer.queues.items() if not q.unfilled)}:
         writer.todo[:0] = loops.merge(writer, loop)
         return writer.skip(statement.with_node(syntax.with_body(statement.node, [])))
@@ -159,6 +164,11 @@ def _loop(writer: Writer, statement: Statement) -> None:
         writer.stages.add_outside(statement.with_node(node), is_translated=True)
     writer.joined[loop.collection] = inner.forms.of(loop.item)
     writer.opaque.add(loop.collection)
+
+
+def _only_dequeues(writer: Writer, loop: loops.Loop) -> bool:
+    roles = {writer.calls.role(call) for call in writer.calls.among(loop.statement.node)}
+    return roles == {Role.DEQUEUE}
 
 
 def _block(writer: Writer, outer: Statement, nodes: list[Any]) -> list[Statement]:

@@ -11,7 +11,7 @@ from typing import Any
 import libcst as cst
 import libcst.matchers as m
 
-from tf1compat._migrate.convert import forms, helpers, syntax
+from tf1compat._migrate.convert import helpers, syntax
 from tf1compat._migrate.convert.calls import Role, bind
 from tf1compat._migrate.convert.flow import is_attribute
 from tf1compat._migrate.convert.forms import Form
@@ -40,10 +40,10 @@ def finish_return(writer: Writer, statement: Statement) -> Result:
     plain = [code(p) != "None" and not stages.is_per_row(Statement(p, line)) for p in parts]
     if all(plain):
         writer.refuse(line, f"the function returns {code(value)}, which is no part of a batch")
-    element, form = forms.as_element(value), writer.forms.of_result(value)
+    element, form = writer.forms.as_element(value), writer.forms.of_result(value)
     extras = [part for part, is_plain in zip(parts, plain, strict=True) if is_plain]
     if extras:
-        rows = [forms.as_element(part, is_bare=False) for part in parts if part not in extras]
+        rows = [writer.forms.as_element(p, is_whole=False) for p in parts if p not in extras]
         if keys:
             row_keys = [key for key, is_plain in zip(keys, plain, strict=True) if not is_plain]
             element, form = _dictionary(dict(zip(row_keys, rows, strict=True))), Form.UNKNOWN
@@ -78,9 +78,10 @@ def finish_method(writer: Writer, line: int, wanted: Collection[str] | None) -> 
 
     kept = [name for name in names if _short(name) in (wanted or ())]
     if kept:
-        element = cst.parse_expression(", ".join(kept))
+        element = writer.forms.as_element(cst.parse_expression(", ".join(kept)))
     else:
-        element = _dictionary({f'"{_short(name)}"': cst.parse_expression(name) for name in names})
+        values = {f'"{_short(name)}"': cst.parse_expression(name) for name in names}
+        element = writer.forms.as_element(_dictionary(values))
     taken = {node.attr.value for node in syntax.attributes_in(source.owners[source.function])}
     attribute = "tf_dataset" if "dataset" in taken else "dataset"
     dataset = stages.close(element, line, (), writer.dataset)

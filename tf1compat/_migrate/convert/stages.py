@@ -212,7 +212,8 @@ class Stages:
             names = ["postprocess"] if self._count else ["preprocess", "preprocess_row"]
             threads = threads if self._calls.needs_order(function) else f"{self._tf}.data.AUTOTUNE"
         self._count += 1
-        if not (name := only_call(function)):
+        name = only_call(function)
+        if not name or name.startswith(f"{self._tf}.to_"):  # A cast gets a second argument.
             name = self._source.fresh_name(*names)
             self.body.append(function.with_changes(name=cst.Name(name), leading_lines=[BLANK]))
         arguments = [name] + [f"num_parallel_calls={threads}"] * (threads not in (None, "1"))

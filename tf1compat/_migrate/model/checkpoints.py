@@ -16,6 +16,8 @@ Path = str | os.PathLike[str]
 
 AVERAGE = "/ExponentialMovingAverage"
 _FILE_SUFFIX = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
+# Keras' recurrent layers had no scope for their cells in TF1.
+_CELL_SCOPE = re.compile(r"/(lstm|gru|simple_rnn)_cell(_\d+)?(?=/(\w*kernel|bias)$)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,7 +83,9 @@ class Checkpoint:
         with variable.graph.as_default():
             whole = variable.to_proto().save_slice_info_def
         entry = Entry(variable.op.name, variable.shape, variable.dtype.base_dtype).within(whole)
-        key = self.key_of(entry.key, variable.trainable, moving_averages)
+        names = entry.key, _CELL_SCOPE.sub("", entry.key)
+        keys = [self.key_of(name, variable.trainable, moving_averages) for name in names]
+        key = next((key for key in keys if key in self.shapes), keys[0])
         return dataclasses.replace(entry, key=key)
 
     def _fault(self, entry: Entry) -> str:

@@ -38,6 +38,13 @@ FED = "p = tf.FIFOQueue(2, tf.int32)\np.enqueue(tf.placeholder(tf.int32, [3]))\n
         ("y = tf.train.input_producer([1]).dequeue()\nreturn y", 4, "second pipeline"),
         ("return tf.contrib.image.rotate(x, 1)", 5, "TF2 has no tf.contrib.image.rotate"),
         ("return tf.concat(0, [[x], [x]])", 5, "before TF 1.0"),
+        ("make = tf.train.batch\nreturn make([x], 2)", 5, "tf.train.batch is used as a value"),
+        (
+            "b = tf.train.batch([x], 2)\np = tf.contrib.slim.prefetch_queue.prefetch_queue([b])\n"
+            "return [p.dequeue() for _ in flag]",
+            7,
+            "several batches in one step",
+        ),
         ("print(x)", 5, "does not end by returning"),
     ],
 )
