@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import re
 from collections.abc import Iterator, Mapping
 
 import tensorflow.compat.v1 as tf
@@ -22,6 +23,7 @@ _SYNONYMS = {
     "lstmblockcell": "lstmcell",
     "lstmblockwrapper": "lstmfusedcell",
 }
+_KERAS_CELL = re.compile(r"/(lstm|gru|simple_rnn)_cell(_\d+)?(?=/((recurrent_)?kernel|bias)(/|$))")
 
 
 def advice(saver: tf.train.Saver, graph: tf.Graph, path: str) -> str:
@@ -43,7 +45,8 @@ def advice(saver: tf.train.Saver, graph: tf.Graph, path: str) -> str:
     for key in sorted(wanted.keys() - stored.keys()):
         # The parts of a partitioned variable are smaller than what is stored.
         shape = variables[key].shape if key in variables else tf.TensorShape(None)
-        matches = [old for old in unused[_normalize(key)] if shape.is_compatible_with(stored[old])]
+        candidates = unused[_normalize(key)] or unused[_normalize(_KERAS_CELL.sub("", key))]
+        matches = [old for old in candidates if shape.is_compatible_with(stored[old])]
         if len(matches) == 1:
             old_keys[key] = matches[0]
         else:
@@ -57,8 +60,10 @@ def advice(saver: tf.train.Saver, graph: tf.Graph, path: str) -> str:
         code = _saver_of({old_keys.get(k, k): v for k, v in wanted.items() if k not in absent})
     new, old = next(iter(old_keys.items()))
     rest = f", except for {', '.join(map(repr, absent))}, which it lacks" if absent else ""
+    is_keras = old == _KERAS_CELL.sub("", new)
+    makers = "In TF1, Keras' recurrent layers" if is_keras else "Before TF 1.2, RNN cells"
     return (
-        f"The checkpoint has {old!r} in place of {new!r}. Before TF 1.2, RNN cells gave their "
+        f"The checkpoint has {old!r} in place of {new!r}. {makers} gave their "
         f"variables such names. This Saver loads it{rest}: [old-variable-names]\n\n"
         + "".join(f"    {line}\n" for line in code)
     )

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
+from absl.flags import FLAGS
 
 from tf1compat._diagnostics.errors import StopScript
 from tf1compat._diagnostics.installed import is_installed
@@ -45,10 +46,10 @@ def try_alone(
 
 @contextlib.contextmanager
 def _modules_of(old: Function) -> Iterator[None]:
-    """A block that can import the old file's siblings, and leaves none of them imported."""
+    """A block that can import the old file's siblings, and leaves no module or flag of theirs."""
     script = Script(str(old.path.resolve()))
     script.unshadow_siblings()
-    before, path = set(sys.modules), sys.path
+    before, flags, path = set(sys.modules), set(FLAGS), sys.path
     sys.path = [script.folder, *path]
     try:
         yield
@@ -60,6 +61,9 @@ def _modules_of(old: Function) -> Iterator[None]:
                 parent, _, child = name.rpartition(".")
                 getattr(sys.modules.get(parent), "__dict__", {}).pop(child, None)
                 del sys.modules[name]
+        for name in set(FLAGS) - flags:
+            if FLAGS.find_module_defining_flag(name) not in sys.modules:
+                delattr(FLAGS, name)
 
 
 def _is_users(name: str, file: str) -> bool:

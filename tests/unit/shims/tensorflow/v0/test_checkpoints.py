@@ -68,6 +68,14 @@ def test_the_advice_keeps_to_the_savers_variables_and_names_what_is_absent(write
     assert loaded == [part.op.name for part in kernel]
 
 
+def test_the_advice_covers_the_recurrent_layers_of_keras(write):
+    path = write({"gru/kernel": [1, 3], "gru/recurrent_kernel": [1, 3], "gru/bias": [3]})
+    tf.keras.layers.GRU(1, name="gru")(tf.zeros([1, 2, 1]))
+    message, loaded = follow_advice(tf.train.Saver(), path)
+    assert "Keras' recurrent layers" in message
+    assert len(loaded) == 3
+
+
 def test_any_other_missing_key_gets_no_advice(write):
     path = write({"encoder/weights": [1]})
     tf.get_variable("decoder/kernel", [1])
