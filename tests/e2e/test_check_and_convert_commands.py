@@ -8,7 +8,7 @@ import pytest
 from tests.launching import write
 from tf1compat._cli import main
 
-pytestmark = pytest.mark.tf2
+pytestmark = [pytest.mark.tf2, pytest.mark.usefixtures("own_imports")]
 
 SCRIPT = """
     import tensorflow as tf
