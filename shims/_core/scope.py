@@ -24,6 +24,8 @@ _SWITCHES = frozenset({
     "disable_control_flow_v2", "disable_eager_execution", "disable_resource_variables",
     "disable_tensor_equality", "disable_v2_behavior", "disable_v2_tensorshape",
 })  # fmt: skip
+# What `tensorflow` means in each open scope, outermost first.
+_views: list[ModuleType] = []
 
 
 @contextlib.contextmanager
@@ -51,12 +53,16 @@ def tf1_scope(function: Callable[..., Any] | None = None) -> Iterator[None]:
 
     _rebind(tf2, tf1, function)
     builtins.__import__ = import_
+    _views.append(tf1)
     try:
         with _legacy_layers(tf2.compat.v1):
             yield
     finally:
         builtins.__import__ = stock_import
+        _views.remove(tf1)
         _rebind(tf1, tf2, function)
+        if _views:  # The modules that this block has imported are still in the one around it.
+            _rebind(tf2, _views[-1], None)
 
 
 def declare_tf1(namespace: dict[str, Any], is_lasting: bool) -> None:

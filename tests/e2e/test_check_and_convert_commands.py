@@ -182,3 +182,18 @@ def test_a_result_that_runs_only_beside_the_old_code_is_not_written(capsys):
     assert main(["convert", "turning.py:inputs", "-o", "out.py"]) == 1
     assert "without the old code: turns.py:" in capsys.readouterr().err
     assert not Path("out.py").exists()
+
+
+def test_a_sibling_that_is_imported_inside_the_function_gets_tf1():
+    write(
+        {
+            "late.py": "import tensorflow as tf\ndef half(x): return tf.to_float(x) / 2",
+            "lazy.py": """
+                import tensorflow as tf
+                def inputs():
+                    import late
+                    return late.half(tf.train.range_input_producer(2, 1, False).dequeue())
+            """,
+        }
+    )
+    assert main(["check", "lazy.py:inputs"]) == 0
