@@ -50,7 +50,9 @@ def inline(
     for statement in body:
         if m.matches(statement.simple, m.Expr(m.SimpleString())):
             text = ast.literal_eval(code(statement.value))
-            heading += [syntax.comment(line.strip()) for line in str(text).strip().splitlines()[:1]]
+            summary = str(text).strip().partition("\n")[0].strip()
+            if summary and not summary.endswith(":"):  # That would be the title of a section.
+                heading.append(syntax.comment(summary))
         else:
             statements += _taken_branch(
                 statement.with_node(statement.node.visit(_Renamer(renames)))
