@@ -194,6 +194,22 @@ def test_a_feeding_loop_in_a_sibling_is_stopped_and_a_constant_is_computed():
     assert not Path("trained").exists()
 
 
+@pytest.mark.parametrize("delete", ["rmtree", "tf.gfile.DeleteRecursively", "tf.io.gfile.rmtree"])
+def test_an_import_deletes_no_checkpoints(delete):
+    write(
+        {
+            "job.py": "import tensorflow as tf\nfrom shutil import rmtree\n"
+            f"{delete}('scratch')\n{delete}('logs')\ndef clean(): {delete}('logs')",
+            "scratch/notes.txt": "",
+            "logs/train/model.ckpt-9.index": "",
+        }
+    )
+    job = tf1compat.import_module("job.py")
+    assert (Path("scratch").exists(), Path("logs").exists()) == (False, True)
+    job.clean()
+    assert not Path("logs").exists()
+
+
 def test_a_module_that_was_imported_plainly_moves_to_tf1(monkeypatch):
     write({"job.py": "import tensorflow as tf\ndef one(): return tf.to_float(1)"})
     monkeypatch.syspath_prepend(".")
