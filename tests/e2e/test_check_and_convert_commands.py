@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.launching import write
+from tf1compat import data
 from tf1compat._cli import main
 
 pytestmark = [pytest.mark.tf2, pytest.mark.usefixtures("own_imports")]
@@ -161,6 +162,20 @@ def test_a_shuffle_queue_beyond_max_rows_is_shrunk_on_both_sides(capsys, monkeyp
     write({"large.py": source})
     assert main(["check", "large.py:inputs", "--max-rows", "200"]) == 0
     assert "both sides shuffled 50 rows, and not 1000000" in capsys.readouterr().out
+
+
+def test_convert_shrinks_a_shuffle_queue_on_both_sides_of_its_check_only(capsys):
+    source = """
+        import tensorflow as tf
+        def inputs():
+            number = tf.train.range_input_producer(10**6, shuffle=False).dequeue()
+            return tf.train.shuffle_batch([number], 4, 50_000, 40_000)
+    """
+    write({"large.py": source})
+    assert main(["convert", "large.py:inputs", "--max-rows", "200", "-o", "out.py"]) == 0
+    assert "both sides shuffled 50 rows, and not 50000" in capsys.readouterr().err
+    assert "50_000, 40_000" in Path("out.py").read_text()
+    assert data.shuffle_batch.__name__ == "shuffle_batch"
 
 
 def test_a_result_that_runs_only_beside_the_old_code_is_not_written(capsys):

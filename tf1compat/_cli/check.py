@@ -87,7 +87,9 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def compare(old: Function, new: Function | None, arguments: argparse.Namespace) -> Verdict:
+def compare(
+    old: Function, new: Function | None, arguments: argparse.Namespace, is_converted: bool = False
+) -> Verdict:
     """Loads and compares the functions. Raises `UsageError` if one of them does not run."""
     args, kwargs = _parse_arguments(arguments.arg)
     versions.check()
@@ -113,7 +115,8 @@ def compare(old: Function, new: Function | None, arguments: argparse.Namespace) 
         functions = load(old, is_tf1=True), load(new, is_tf1=False) if new else None
         watch = stack.enter_context(progress_bar())
         limits = arguments.max_rows, _tolerance(arguments)
-        verdict = compare.compare(*functions, args, kwargs, *limits, watch, is_quick=True)
+        is_quick = new is None or is_converted
+        verdict = compare.compare(*functions, args, kwargs, *limits, watch, is_quick)
         return verdict.adding(*alone) if verdict.is_same else verdict
 
 

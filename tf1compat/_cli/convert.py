@@ -110,7 +110,7 @@ def _passes_check(old: Function, conversion: Conversion, arguments: argparse.Nam
         new = Function(path, conversion.name, old.path, old.argv)
         fed = FedFunction(**vars(old), classes=conversion.fed_classes)
         try:
-            verdict = compare(fed, new, arguments)
+            verdict = compare(fed, new, arguments, is_converted=True)
         except UsageError as error:
             if str(error).startswith(str(new.path)):
                 _say(f"the result fails at line {str(error).removeprefix(f'{new.path}:')}")

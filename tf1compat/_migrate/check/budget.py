@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
-from typing import Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, Protocol
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat import data
 from tf1compat._compiler.frontend.consumers import dequeue_sizes
 from tf1compat._graph import ops
 from tf1compat._migrate.check.determinism import PipelineInfo
@@ -25,6 +27,7 @@ _SHORT_SECONDS, _LONG_SECONDS, _SECONDS_TO_END = 1, 4, 15
 _FEWEST_SHORT, _FEWEST_LONG = 64, 256
 _SMALLEST_POOL = 32
 _TIMED_ROWS = 2000
+_SHUFFLERS = ("parallel_read", "shuffle_batch", "shuffle_batch_join", "shuffle_queue")
 
 # The capacity and the `min_after_dequeue` of each shuffle queue.
 Sizes = Mapping[tf.Operation, tuple[int, int]]
@@ -65,6 +68,7 @@ class Budget:
     def __init__(self, old: Timeable, max_rows: int | None) -> None:
         self._max_rows, self._capacity = max_rows, old.info.capacity
         self._most = Limits(max_rows, max_rows // 2) if max_rows else _affordable(old)
+        self._smaller: dict[tuple[int, int], tuple[int, int]] = {}
 
     def shrink(self, operations: Iterable[tf.Operation]) -> Sizes:
         """Scales down the shuffle queues among the ops, if need be. Returns their former sizes."""
@@ -74,8 +78,30 @@ class Budget:
         queues = [op for op in operations if ops.kind(op) == "RandomShuffleQueue"]
         sizes = {op: (op.get_attr("capacity"), ops.held_back(op)) for op in queues}
         bounded = {op: size for op, size in sizes.items() if size[0] > 0}
-        resize({op: _scaled(op, most / self._capacity) for op in bounded})
+        smaller = {op: _scaled(op, most / self._capacity) for op in bounded}
+        resize(smaller)
+        self._smaller |= {bounded[op]: size for op, size in smaller.items()}
         return bounded
+
+    @contextmanager
+    def shrinking_pools(self) -> Iterator[None]:
+        """A block in which `tf1compat.data` scales down the sizes that `shrink` has scaled down."""
+        with ExitStack() as stack:
+            for name in _SHUFFLERS if self._smaller else ():
+                stack.callback(setattr, data, name, getattr(data, name))
+                setattr(data, name, self._with_smaller_pool(getattr(data, name)))
+            yield
+
+    def _with_smaller_pool(self, shuffler: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            bound = inspect.signature(shuffler).bind(*args, **kwargs)
+            bound.apply_defaults()
+            given = bound.arguments
+            size = int(given["capacity"]), int(given["min_after_dequeue"])
+            given["capacity"], given["min_after_dequeue"] = self._smaller.get(size, size)
+            return shuffler(*bound.args, **bound.kwargs)
+
+        return call
 
     def limits(self, info: PipelineInfo) -> Limits:
         """The limits for the pipeline after `shrink`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -65,19 +66,23 @@ def compare(
         max_rows: How many rows to read in one run. None chooses a number to suit `old`.
         tolerance: The relative error allowed in floats.
         watch: Sees the elements of each run, to show progress.
-        is_quick: Whether to keep within a `Budget`, where `new` is None.
+        is_quick: Whether to keep within a `Budget`. `new` must then be None, or shuffle only
+            through `tf1compat.data`, as the result of `convert` does.
 
     Returns:
         A finding for each aspect. If `old` does not run, `CannotCheck` is raised instead.
     """
     queues = OldPipeline(old, args, kwargs, watch)
-    budget = Budget(queues, max_rows) if is_quick and new is None else None
+    budget = Budget(queues, max_rows) if is_quick else None
     if budget:
         old = _shrinking(old, budget)
         queues = OldPipeline(old, args, kwargs, watch)
 
     def build() -> Any:
-        return dataset_of(old, args, kwargs) if new is None else new(*args, **kwargs)
+        if new is None:
+            return dataset_of(old, args, kwargs)
+        with budget.shrinking_pools() if budget else contextlib.nullcontext():
+            return new(*args, **kwargs)
 
     dataset = NewPipeline(build, queues, watch)
     queues.follow(dataset.layout)
