@@ -345,3 +345,17 @@ def test_a_feeding_method_becomes_a_generator_and_is_checked_with_its_thread(cap
     assert main(["convert", "fed.py:Feeder.batch", "-a", "2", "-o", "new.py"]) == 0
     assert "each ends after 6 rows" in capsys.readouterr().err
     assert "            yield [n] * n\n" in Path("new.py").read_text()
+
+
+def test_a_docstring_says_that_its_tensors_come_in_a_dataset():
+    source = f"""
+        def inputs():
+            '''Reads.
+
+            Returns:
+              A number, and how many there are.
+            '''
+            return {NUMBER}, 7
+    """
+    line = "A tf.data.Dataset whose elements hold the tensors, and then the plain values:"
+    assert f"Returns:\n      {line}\n      A number" in converted(source).after.code

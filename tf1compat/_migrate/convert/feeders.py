@@ -129,11 +129,19 @@ def _advice(
     steps = ["dataset.unbatch() for enqueue_many"] * (calls.name(enqueues[0]) == "enqueue_many")
     if "RandomShuffleQueue" in kinds:
         steps.append("data.shuffle_queue(dataset, capacity, min_after_dequeue) for the queue")
-    options = ", shapes=shapes, dynamic_pad=True" * ("PaddingFIFOQueue" in kinds)
+    options = _shapes_option(source, calls) + ", dynamic_pad=True" * ("PaddingFIFOQueue" in kinds)
     steps.append(f"data.batch(dataset, n{options}) for dequeue_many(n)")
     return (
         f"Python feeds '{code(enqueues[0].func.value)}', and {cause}. Make the feeding code a "
         "generator that yields the placeholders' values together where it now runs the enqueue. "
         f"Then write dataset = {source.tf}.data.Dataset.from_generator(generator, "
-        f"output_signature={signature}), and {', and '.join(steps)}"
+        f"output_signature={signature}), and {', and '.join(steps)}. `data` is tf1compat.data"
     )
+
+
+def _shapes_option(source: Source, calls: Calls) -> str:
+    """The `shapes` of all the function's queues, as an argument for `data.batch`, or ""."""
+    queues = calls.among(source.function, Role.QUEUE)
+    given = [calls.arguments(queue, source.line_of(queue)).get("shapes") for queue in queues]
+    lists = [" ".join(code(argument.value).split()) for argument in given if argument]
+    return f", shapes={' + '.join(lists)}" if lists and len(lists) == len(queues) else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import sys
 from collections.abc import Collection
 from typing import Any
@@ -14,6 +15,7 @@ from tf1compat._migrate.convert.source import Source
 from tf1compat._migrate.convert.syntax import code
 
 SLIM = "tensorflow.contrib.slim"
+_RESULT_SECTION = re.compile(r"^[ \t]*(?:returns?|outputs?):[ \t]*\n([ \t]*)(?=\S)", re.I | re.M)
 
 
 def with_imports(source: Source, module: cst.Module) -> cst.Module:
@@ -57,6 +59,17 @@ def tidy_function(old: cst.FunctionDef, body: list[Any], new_names: Collection[s
         return node.with_changes(body=statements, indent=getattr(old.body, "indent", None))
 
     return syntax.substitute(syntax.with_body(old, body), replace).with_changes(returns=None)
+
+
+def documenting_dataset(function: cst.FunctionDef, has_plain_values: bool) -> Any:
+    """The function, with a line about its dataset in the `Returns:` section of its docstring."""
+    text = getattr(syntax.simple(syntax.body_of(function)[0]), "value", None)
+    if function.get_docstring() is None or not isinstance(text, cst.SimpleString):
+        return function
+    ending = ", and then the plain values" * has_plain_values
+    line = f"A tf.data.Dataset whose elements hold the tensors{ending}:"
+    value = _RESULT_SECTION.sub(rf"\g<0>{line}\n\1", text.value, count=1)
+    return function.deep_replace(text, text.with_changes(value=value))
 
 
 def tidy(module: cst.Module) -> cst.Module:

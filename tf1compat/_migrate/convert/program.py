@@ -72,6 +72,8 @@ class Program:
         else:
             result = results.finish_method(writer, statements[-1].line, self._wanted(function))
         node = layout.tidy_function(function, writer.stages.body, source.issued_names)
+        if not (result.instance or result.queue):
+            node = layout.documenting_dataset(node, any(result.plain))
         return Converted(node, result, parameters, _uses(function, instance))
 
     def _instance(self, owner: cst.ClassDef | None) -> Instance | None:

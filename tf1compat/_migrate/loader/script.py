@@ -19,6 +19,7 @@ from typing import Any
 
 from tf1compat import _python2
 from tf1compat._diagnostics.errors import UsageError
+from tf1compat._python2 import syntax as python2_syntax
 
 STDIN = "-"
 # The layer itself, and what Python loads before it looks in a script's folder.
@@ -140,9 +141,16 @@ def parse(path: Path) -> ast.Module:
     try:
         return ast.parse(path.read_bytes(), str(path))
     except (SyntaxError, ValueError) as error:
-        raise UsageError(f"{path} is not Python 3: {error}") from None
+        advice = ". Pass --python2 to translate it" * _is_python2(path)
+        raise UsageError(f"{path} is not Python 3: {error}{advice}") from None
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _is_python2(path: Path) -> bool:
+    with contextlib.suppress(SyntaxError, ValueError):
+        return python2_syntax.parse(path.read_bytes(), str(path)) is not None
+    return False
 
 
 def users_frames(traceback: TracebackType | None) -> TracebackType | None:

@@ -12,6 +12,11 @@ pytestmark = pytest.mark.tf2
 
 HEAD = "def inputs(flag):\n    q = tf.train.range_input_producer(9)\n    x = q.dequeue()\n"
 FED = "p = tf.FIFOQueue(2, tf.int32)\np.enqueue(tf.placeholder(tf.int32, [3]))\nreturn p.dequeue()"
+FED_TWICE = """p = tf.PaddingFIFOQueue(2, [tf.int32], shapes=[(None, 1)])
+r = tf.FIFOQueue(2, [tf.int32], [()])
+p.enqueue(tf.placeholder(tf.int32))
+r.enqueue(tf.placeholder(tf.int32))
+return p.dequeue_many(2)"""
 
 
 @pytest.mark.parametrize(
@@ -32,6 +37,7 @@ FED = "p = tf.FIFOQueue(2, tf.int32)\np.enqueue(tf.placeholder(tf.int32, [3]))\n
         ("for _ in flag:\n    x = tf.train.batch([x], 2)\nreturn x", 6, "in a loop"),
         ("if flag:\n    y = tf.train.batch([x], 2)\nreturn x, y", 7, "'x' comes from before"),
         (FED, 6, r"Python feeds 'p'.*from_generator.*TensorSpec\(\[3\], tf.int32\)"),
+        (FED_TWICE, 7, r"one of 2 queues.*shapes=\[\(None, 1\)\] \+ \[\(\)\], dynamic_pad=True"),
         ("if flag:\n    return x\nreturn tf.train.batch([x], 2)", 5, "returns early|branches"),
         ("p = tf.FIFOQueue(2, tf.int32)\np.enqueue(x)\nreturn p.dequeue()", 6, "no QueueRunner"),
         ("y = x * flag\nflag = 2\nreturn tf.train.batch([y], flag)", 6, "'flag' changes here"),

@@ -36,5 +36,6 @@ def test_the_declared_encoding_is_used():
 def test_a_file_that_is_not_python3_is_a_usage_error(contents):
     Path("old.py").write_bytes(contents)
     function = Function(Path("old.py"), "inputs")
-    with pytest.raises(UsageError, match="is not Python 3"), function.loaded(is_tf1=True):
+    with pytest.raises(UsageError, match="is not Python 3") as caught, function.loaded(is_tf1=True):
         pass
+    assert ("Pass --python2" in str(caught.value)) == contents.startswith(b"print")
