@@ -326,3 +326,21 @@ def test_plain_values_are_compared_apart_from_the_rows(new, status):
     assert (plain.aspect, plain.status) == ("plain values", status)
     assert [finding.status for finding in others] == ["same"] * 4
     assert others[2].detail == "6 rows are equal, in order"
+
+
+@pytest.mark.parametrize("is_wrong", [False, True])
+def test_a_wrong_row_does_not_pass_for_one_that_missed_the_last_batch(is_wrong):
+    def old():
+        number = v1.train.range_input_producer(31, 1, shuffle=False).dequeue()
+        return 2 * v1.train.batch([number], 16, num_threads=2)
+
+    def new():
+        numbers = np.arange(8, 31, dtype=np.int32)
+        numbers[0] += 100 * is_wrong
+        return tf.data.Dataset.from_tensor_slices(2 * numbers).batch(16, drop_remainder=True)
+
+    if is_wrong:
+        with pytest.raises(AssertionError, match=r"1 of 16 new rows.* never gives element = 216"):
+            assert_same_pipeline(old, new)
+    else:
+        assert assert_same_pipeline(old, new) == "multiset"

@@ -137,7 +137,7 @@ def with_slim():
 
 def with_supervisor():
     tf.summary.scalar("first", tf.train.batch([number()], 4)[0])
-    supervisor = tf.train.Supervisor(logdir="saved", global_step=tf.Variable(0), save_model_secs=0)
+    supervisor = tf.train.Supervisor(logdir="saved", global_step=tf.Variable(0))
     with supervisor.managed_session():
         pytest.fail("the script went on")
 
@@ -157,9 +157,7 @@ def with_a_save_in_any_case():
 )
 def test_training_loops_are_checked_and_save_no_model(script):
     assert only(script).status == "same"
-    # slim starts the thread that saves before it starts the runners.
-    early = {"model.ckpt-0.index"} if script is with_slim else set()
-    assert {path.name for path in Path().glob("saved/*.index")} <= early
+    assert not list(Path().glob("saved/*.index"))
 
 
 @pytest.mark.parametrize(

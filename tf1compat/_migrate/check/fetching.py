@@ -45,17 +45,46 @@ def set_mixing(graph: PipelineGraph, rows: int | None) -> None:
 def sample_queues(
     session: tf.compat.v1.Session,
     graph: PipelineGraph,
+    tensors: Mapping[str, Any],
     elements: Iterator[Element],
     limit: int,
     info: PipelineInfo,
 ) -> Sample:
-    """Starts the default graph's runners, and reads elements that `fetch` takes from them."""
+    """Starts the default graph's runners, and reads the elements that `fetch` makes of tensors."""
     sizes = [ops.build_on(queue, "QueueSize") for queue in graph.queues]
     with running(session):
         sample = take_sample(elements, limit, info)
         left = zip(graph.queues, session.run(sizes), strict=True) if sample.ended else ()
-    dropped = sum(int(size) * graph.rows_per_item(queue) for queue, size in left)
-    return dataclasses.replace(sample, dropped=dropped)
+        dropped = sum(int(size) * graph.rows_per_item(queue) for queue, size in left)
+        known = _left_over(session, tensors, info) if dropped and not info.ordered else None
+    return dataclasses.replace(sample, dropped=dropped, left_over=known)
+
+
+def _left_over(
+    session: tf.compat.v1.Session, tensors: Mapping[str, Any], info: PipelineInfo
+) -> Sample | None:
+    """The rows that are too few for a batch, if the tensors come straight from their batcher.
+
+    They are repeated to fill a batch, so that the ops behind the batcher can run.
+    """
+    roots = [tensor.op for tensor in tf.nest.flatten(tensors, expand_composites=True)]
+    takers = [op for op in ops.ancestors(roots) if ops.kind(op) in ops.CONSUMERS]
+    if [ops.kind(op) for op in takers] != ["QueueDequeueMany"]:
+        return None
+    batch, size = takers[0].outputs, tf.get_static_value(takers[0].inputs[1])
+    if not size:
+        return None
+    options = v1.RunOptions(timeout_in_ms=1000)
+    types = [tensor.dtype for tensor in batch]
+    rest = ops.build_on(ops.queue_of(takers[0]), "QueueDequeueUpTo", n=size, component_types=types)
+    try:
+        rows = session.run(rest, options=options)
+        filled = [np.take(part, range(size), axis=0, mode="wrap") for part in rows]
+        element = session.run(tensors, dict(zip(batch, filled, strict=True)), options=options)
+    except (tf.errors.OpError, ValueError):  # The handle of a sparse row serves only once.
+        return None
+    sample = take_sample([values_of(element)], size, info)
+    return dataclasses.replace(sample, dropped=len(rows[0])) if len(sample) == size else None
 
 
 @contextlib.contextmanager

@@ -71,7 +71,7 @@ class OldPipeline:
         """
         with self._session(limit if shuffle else None) as (session, tensors, graph):
             elements = self._watch(fetching.fetch(session, tensors), "old", limit)
-            return fetching.sample_queues(session, graph, elements, limit, self.info)
+            return fetching.sample_queues(session, graph, tensors, elements, limit, self.info)
 
     @contextlib.contextmanager
     def streams(self) -> Iterator[list[Iterator[Element]]]:

@@ -40,12 +40,15 @@ def compare_as_multisets(
         # The surplus is reported with the end of input, so only its values count here.
         extra = unmatched(old, new, names, tolerance, reuse=True)
         extra[np.flatnonzero(extra)[len(old) :]] = False
-        is_too_many = extra.sum() > old.dropped * -(-len(new) // len(old))
     else:
         extra = unmatched(old, new, names, tolerance)
-        is_too_many = extra.sum() > old.dropped
-    if is_too_many:
+    repeats = -(-len(new) // len(old))
+    if extra.sum() > old.dropped * repeats:
         return _describe_extra(old, new, names, tolerance, extra)
+    if extra.any() and old.left_over:
+        foreign = extra & unmatched(old.left_over, new, names, tolerance, reuse=True)
+        if foreign.sum() > (old.dropped - old.left_over.dropped) * repeats:
+            return _describe_extra(old, new, names, tolerance, foreign)
     detail = f"{min(len(old), len(new))} rows match, in any order"
     if extra.any():
         detail += f", but for the {old.dropped} that chance leaves out of the last batch"

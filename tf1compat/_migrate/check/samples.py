@@ -78,6 +78,7 @@ class Sample:
         first_rows: As many rows in full as fit in a small budget, to show differences with.
         ended: Whether the input ended.
         dropped: At most how many rows were left in queues at the end, short of a batch.
+        left_over: A batch filled with those of them that are known. Its `dropped` counts them.
     """
 
     columns: Mapping[str, Column]
@@ -85,6 +86,7 @@ class Sample:
     first_rows: Sequence[Element]
     ended: bool
     dropped: int = 0
+    left_over: Sample | None = None
 
     def __len__(self) -> int:
         return sum(self.sizes)

@@ -68,7 +68,7 @@ class Checker:
             raise UsageError(f"this TensorFlow has no {gone}, so no pipeline can run on tf.data")
         runtime_stop.listeners.append(self._check)
         try:
-            with self._recording:
+            with self._recording, _without_services():
                 self._recording.enter_context(calls.listening(self._starts))
                 yield
         finally:
@@ -165,6 +165,21 @@ class _Job:
             if not is_repeatable:
                 raise CannotCheck(_KEEPS_STATE)
         return verdict
+
+
+@contextlib.contextmanager
+def _without_services() -> Iterator[None]:
+    """Keeps a Supervisor from saving a checkpoint, which would also delete the oldest one.
+
+    It starts the thread for that before it starts the runners.
+    """
+    supervisor = tf.compat.v1.train.Supervisor
+    stock = supervisor.start_standard_services
+    supervisor.start_standard_services = lambda self, sess: []
+    try:
+        yield
+    finally:
+        supervisor.start_standard_services = stock
 
 
 @contextlib.contextmanager

@@ -134,7 +134,8 @@ class OnQueues:
         """Runs the first consumer, as `OldPipeline.sample` runs a function."""
         with self._session(limit if shuffle else None) as (session, graph):
             elements = self._watch(_streams(self._part, session)[0], "old", limit)
-            return fetching.sample_queues(session, graph, elements, limit, self.info)
+            tensors = self._part.consumers[0].fetches_in(session.graph)
+            return fetching.sample_queues(session, graph, tensors, elements, limit, self.info)
 
     @contextlib.contextmanager
     def streams(self) -> Iterator[list[Iterator[Element]]]:
