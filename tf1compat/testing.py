@@ -91,7 +91,8 @@ def assert_same_model(
     Raises:
         AssertionError: The models differ. The message has the first difference, and its cause if
             that is a usual one.
-        ValueError: The outputs are random or all NaN, so that nothing can be proved.
+        ValueError: Nothing can be proved, because the outputs are random, empty, all zero or all
+            NaN, or the gradients are all zero.
     """
     __tracebackhide__ = True
     if not callable(old) or not callable(new):

@@ -84,6 +84,8 @@ def checkpoint(*scopes):
         (["dense", "dense_1"], ["dense", "dense_1"], {}, [0, 1]),
         (["x", "y"], ["p", "q"], {"names": {"x": "q"}}, [1, 0]),
         (["x", "y"], ["p", "q"], {"names": {"y/bias": "p/biases"}}, [1, 0]),
+        (["fc1", "fc2", "fc3"], ["fc0", "fc1", "fc2"], {"names": {"fc3": "fc0"}}, [1, 2, 0]),
+        (["fc1", "fc2", "last"], ["fc0", "fc1", "fc2"], {}, [1, 2, 0]),
         (["x"], ["p", "q"], {"ignore": ["p"]}, [1]),
     ],
 )
@@ -100,6 +102,8 @@ def test_layers_of_one_shape_are_told_apart(layer_names, scopes, options, expect
     [
         (["x", "y"], ["p", "q"], {}, r"ambiguous: m/x/kernel \(2, 2\) may be p/weights, q/weights"),
         (["dense_1", "dense_2"], ["dense", "dense_1"], {}, "ambiguous: m/dense_1/kernel"),
+        (["fc1", "fc2"], ["fc0", "fc1"], {}, "ambiguous: m/fc1/kernel"),
+        (["unit_1", "unit_2"], ["a/unit", "a/unit_1"], {}, "ambiguous: m/unit_1/kernel"),
         (["p", "y"], ["p"], {}, r"missing: m/y/bias \(2,\)"),
         (["p"], ["p", "q"], {}, r"left over: q/weights \(2, 2\)"),
         (["p"], ["p"], {"names": {"z": "p"}}, "no layer or weight 'z'"),
@@ -212,6 +216,55 @@ def test_rounding_makes_no_difference_to_gradients():
     assert_same_model(tf.identity, new, at_the_kink, gradients=True)
     with pytest.raises(AssertionError, match="gradient for input 0"):
         assert_same_model(tf.identity, new, at_the_kink, gradients=True, tolerance=1e-6)
+
+
+@pytest.mark.parametrize("other", [0, 1e-14], ids=["infinite", "huge"])
+def test_one_large_gradient_hides_no_other(other):
+    new = layers.Lambda(lambda x: tf.sqrt(x[0]) + 2 * x[1] - tf.stop_gradient(x[1]))
+    inputs = [np.float32([[other, 1]]), np.float32([[1, 2]])]
+    with pytest.raises(AssertionError, match="gradient for input 1"):
+        assert_same_model(lambda x: tf.sqrt(x[0]) + x[1], new, inputs, gradients=True)
+
+
+def dense(x, constraint=None):
+    weights = tf.get_variable("p/weights", [2, 2], constraint=constraint)
+    return tf.matmul(x, weights) + tf.get_variable("p/biases", [2])
+
+
+@pytest.mark.parametrize("names", [{}, {"kernel": lambda old: old["p/weights"], "bias": None}])
+def test_a_frozen_layer_has_other_gradients(names):
+    model, path = stack("p"), checkpoint("q", "p")
+    tf1compat.load_weights(model, path, ignore=["q"])
+    model.trainable = False
+    with pytest.raises(AssertionError, match="Only the old model trains"):
+        assert_same_model(dense, model, np.eye(2), checkpoint=path, names=names, gradients=True)
+
+
+def test_a_lost_constraint_changes_the_step():
+    model, path = stack("p"), checkpoint("q", "p")
+    tf1compat.load_weights(model, path, ignore=["q"])
+    with pytest.raises(AssertionError, match="Only the old model has a constraint on p/weights"):
+        assert_same_model(
+            lambda x: dense(x, tf.nn.relu), model, np.eye(2), checkpoint=path, training_step=True
+        )
+
+
+@pytest.mark.parametrize(
+    ("function", "inputs"),
+    [(tf.tanh, PICTURES[:0]), (tf.tanh, 0 * PICTURES), (tf.argmax, PICTURES)],
+    ids=["no rows", "zeros", "no gradient"],
+)
+def test_a_comparison_of_nothing_is_refused(function, inputs):
+    with pytest.raises(ValueError, match="proves nothing"):
+        assert_same_model(function, layers.Lambda(function), inputs, gradients=True)
+
+
+def test_a_regulariser_that_is_made_in_a_loop():
+    def old(x):
+        return tf.map_fn(lambda row: row * tf.get_variable("p/biases", 2, regularizer=tf.norm), x)
+
+    path = checkpoint("q", "p")
+    assert_same_model(old, tf1compat.to_layer(old, path), np.eye(2), checkpoint=path)
 
 
 def test_the_gradient_of_a_weight_that_a_function_makes_is_compared():

@@ -104,3 +104,26 @@ def test_the_functions_of_a_dataset_are_left_out():
 def test_bad_arguments(arguments, error, message):
     with pytest.raises(error, match=message):
         tf1compat.to_function(*arguments)
+
+
+@pytest.mark.parametrize("scales", [False, True])
+def test_the_batch_norm_of_the_oldest_graphs(scales):
+    with tf.Graph().as_default() as graph:
+        v1.placeholder(tf.float32, name="x")
+        for number, name in enumerate("mvbg"):
+            tf.constant([1.0 + number, 3.0], name=name)
+    graph_def = v1.GraphDef(node=graph.as_graph_def().node)
+    node = graph_def.node.add(name="y", op="BatchNormWithGlobalNormalization", input=[*"xmvbg"])
+    node.attr["T"].type = tf.float32.as_datatype_enum
+    node.attr["variance_epsilon"].f, node.attr["scale_after_normalization"].b = 0.5, scales
+    tf.io.write_graph(graph_def, ".", "old.pb", as_text=False)
+    with tf.Graph().as_default(), v1.Session() as session:
+        tf.graph_util.import_graph_def(graph_def, name="")
+        expected = session.run("y:0", {"x:0": PICTURES})
+    function = tf1compat.to_function("old.pb", "x", "y")
+    np.testing.assert_allclose(function(PICTURES), expected, atol=1e-5)
+
+
+def test_an_input_that_makes_no_difference_is_named(capsys):
+    tf1compat.to_function(META, "batch:0", "dense/bias")
+    assert "do not depend on the input 'batch:0'" in capsys.readouterr().err

@@ -230,7 +230,8 @@ def keras_in_a_cond(x):
         (own_losses, "collection 'decay' takes no part"),
         (own_updates, "the ops that update 'mean' do not run"),
         (keras_in_a_cond, "inside a cond"),
-        (lambda x, phase=True: tf.layers.dropout(x, training=phase), "even in evaluation"),
+        (lambda x, phase=True: tf.layers.dropout(x, training=phase), "phase=training"),
+        (lambda x: tf.layers.dropout(x, training=True), "even in evaluation"),
     ],
 )
 def test_what_is_left_out_is_said(model_fn, expected, warnings):

@@ -15,6 +15,8 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._tf import legacy_layers, private
 
+# The attribute that names an op's gradient function, if it is not that of the op's type.
+GRADIENT = "_gradient_op_type"
 # tf-keras is optional, and tf-slim uses the copy of Keras that is inside TensorFlow.
 _KERAS_2 = ["tensorflow.python.keras"]
 if importlib.util.find_spec("tf_keras"):
@@ -37,6 +39,14 @@ def intercepted(owner: type, wrapper: Callable[..., Any]) -> Iterator[None]:
         yield
     finally:
         owner.__call__ = stock  # type: ignore[method-assign]
+
+
+def custom_gradient(op: tf.Operation) -> Callable[..., Any] | None:
+    """The Python function that an override, `tf.custom_gradient` or a `Defun` has given the op."""
+    may_have_one = op.type != "Const" and not op.type.endswith("PartitionedCall")
+    if may_have_one and GRADIENT in op.node_def.attr:
+        return private.resolve("python.framework.ops:get_gradient_function")(op)
+    return getattr(getattr(op, "__defun", None), "python_grad_func", None)
 
 
 class ModelObjects:

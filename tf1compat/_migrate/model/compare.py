@@ -15,17 +15,18 @@ import keras
 import numpy as np
 import tensorflow.compat.v2 as tf
 
-from tf1compat._migrate.model import causes, tracing
+from tf1compat._migrate.model import causes, gaps, tracing
 from tf1compat._migrate.model.checkpoints import Checkpoint, listing
 from tf1compat._migrate.model.matching import Matching, by_path
 from tf1compat._migrate.model.subgraph import cpu_session
 from tf1compat._migrate.model.tracing import Trace
 from tf1compat._migrate.model.weights import weights_of
+from tf1compat._migrate.tf1_graph import tf1_graph
 
 Run = Callable[[Any], Any]
 
-# A gradient sums over every row and pixel, so it carries more rounding than an output does.
-_GRADIENT_SLACK = 10
+# A second run scales its loss by this, so that it rounds differently whatever the inputs are.
+_OTHER_SCALE = 1.37
 _ADVICE = "Pass names={layer or weight: scope or variable}, with None for a layer not to compare."
 
 
@@ -63,6 +64,10 @@ class Comparison:
             new = dict(zip(_labels(result), tracing.tensors_in(result), strict=True))
             if old.keys() != new.keys():
                 return f"The old model returns {', '.join(old)}, and the new one {', '.join(new)}."
+            if all(map(_is_blank, [*old.values(), *new.values()])):
+                raise ValueError(
+                    f"{_mode(training)}, the outputs are empty or all zero, which proves nothing."
+                )
             for label in old:
                 if _is_all_nan(old[label]) and _is_all_nan(new[label]):
                     raise ValueError(
@@ -85,12 +90,30 @@ class Comparison:
 
         Rounding can put a value on the other side of a ReLU's kink, where the gradient jumps.
         """
-        nudged = dataclasses.replace(self, inputs=tf.nest.map_structure(_nudged, self.inputs))
-        difference = self._gradients(training)
-        return difference if difference and nudged._gradients(training) else ""
+        fault, first, afterwards = self._step(training, 1)
+        if fault:
+            return fault
+        large = next(gaps.in_model(first, self.tolerance), None)
+        small = list(gaps.in_layers(first, self.tolerance))
+        if large or small:
+            nudged = dataclasses.replace(self, inputs=tf.nest.map_structure(_nudged, self.inputs))
+            _, second, _ = nudged._step(training, _OTHER_SCALE)
+            lasting = [large] if large and any(gaps.in_model(second, self.tolerance)) else []
+            lasting += [(name, gap) for name, gap in small if gaps.recurs(name, first, second)]
+            for name, gap in lasting:
+                return f"{_mode(training)}, the gradient for {name} differs: {gap}."
+        elif not gaps.largest(old for old, _ in first.values()):
+            raise ValueError(
+                f"{_mode(training)}, no gradient is a number other than zero, which proves "
+                "nothing. Compare outputs that have gradients, such as logits."
+            )
+        return afterwards
 
-    def _gradients(self, training: bool) -> str:
-        """Equal gradients and equal statistics make equal steps of gradient descent."""
+    def _step(self, training: bool, scale: float) -> tuple[str, gaps.Gradients, str]:
+        """A difference before the gradients, the gradients, and a difference after the step.
+
+        Equal gradients and equal statistics make equal steps of gradient descent.
+        """
         with self._both(training) as (trace, run):
             pairs = self._pairs(trace)
             before = {name: weight.numpy() for name, (_, weight) in pairs.items()}
@@ -99,18 +122,18 @@ class Comparison:
                 f"input {n}": pair for n, pair in enumerate(inputs) if pair[0].dtype.is_floating
             }
             sources |= {name: (v, w.value) for name, (v, w) in pairs.items() if v.trainable}
-            made = self._made_by_functions()
+            made = self._made_by_functions(trainable=True)
             watched = [source for _, source in sources.values()] + [w.value for _, w in made]
             with tf.GradientTape() as tape:
                 tape.watch(watched)
                 outputs = tracing.tensors_in(self.new(self.inputs, training=training))
                 factors = _factors(outputs)
                 penalty = tf.add_n([0.0, *(tf.cast(x, tf.float32) for x in self.new.losses)])
-                loss = _loss(outputs, factors, penalty)
+                loss = scale * _loss(outputs, factors, penalty)
             new = _dense(tape.gradient, loss, watched)
-            with trace.graph.as_default():
+            with tf1_graph(self.old, trace.graph):  # A custom gradient is TF1 code too.
                 old_penalty = tf.add_n([0.0, *(tf.cast(x, tf.float32) for x in trace.losses)])
-                loss = _loss(trace.outputs, factors, old_penalty)
+                loss = scale * _loss(trace.outputs, factors, old_penalty)
                 old = _dense(tf.gradients, loss, [source for source, _ in sources.values()])
                 trained = {v.op.name: v for v in trace.variables if v.trainable and made}
                 found = _dense(tf.gradients, loss, [*trained.values()]) if trained else []
@@ -120,24 +143,37 @@ class Comparison:
             by_name = dict(zip(trained, found, strict=True))
             old += [_rearranged(make, weight, by_name) for make, weight in made]
             labels = [*sources, *(weight.path for _, weight in made)]
+            both = zip(labels, old, new, strict=True)
+            gradients = {n: (was / scale, now.numpy() / scale) for n, was, now in both}
 
+            fault = next(self._frozen(pairs, trace), "")
             if gap := self._gap(old_penalty, penalty):
                 hint = causes.of_penalty(old_penalty, float(penalty))
-                return _message(f"The sum of the regularisers differs: {gap}.", hint)
-            # A gradient that is zero in theory, as for a bias before batch norm, is all noise.
-            largest = max((np.abs(gradient).max(initial=0) for gradient in old), default=0)
-            for name, was, now in reversed(list(zip(labels, old, new, strict=True))):
-                if gap := self._gap(was, now, _GRADIENT_SLACK * largest):
-                    return f"{_mode(training)}, the gradient for {name} differs: {gap}."
-            return self._statistics(trace, run, pairs, before) if training else ""
+                fault = fault or _message(f"The sum of the regularisers differs: {gap}.", hint)
+            return fault, gradients, self._statistics(trace, run, pairs, before) if training else ""
+
+    def _frozen(self, pairs: Mapping[str, Any], trace: Trace) -> Iterator[str]:
+        """A sentence for each weight that only one side trains."""
+        for name, (variable, weight) in pairs.items():
+            if variable.trainable != weight.trainable:
+                yield f"Only the {'old' if variable.trainable else 'new'} model trains {name}."
+        for make, weight in self._made_by_functions(trainable=False):
+            # The result changes with the trainable variables only if the function reads one.
+            given = [
+                {v.op.name: np.full(v.shape, 1.0 + n * v.trainable) for v in trace.variables}
+                for n in (0, 1)
+            ]
+            with contextlib.suppress(KeyError):
+                if not np.array_equal(*map(make, given)):
+                    yield f"Only the old model trains {weight.path}."
 
     def _statistics(
         self, trace: Trace, run: Run, pairs: Mapping[str, Any], before: Mapping[str, np.ndarray]
     ) -> str:
         for name, (variable, weight) in pairs.items():
-            if variable.trainable != weight.trainable:
-                side = "old" if variable.trainable else "new"
-                return f"Only the {side} model trains {name}."
+            if (variable.constraint is None) != (weight.constraint is None):
+                side = "new" if variable.constraint is None else "old"
+                return f"Only the {side} model has a constraint on {name}."
             old, new = run(variable), weight.numpy()
             accepted = causes.as_fused(trace, self.new, weight, before[name])
             if all(self._gap(old, value) for value in [new, *accepted]):
@@ -204,42 +240,21 @@ class Comparison:
             raise AssertionError(listing(title, copies))
         return {name: (v, weights[paths[name]]) for name, v in variables.items() if name in paths}
 
-    def _made_by_functions(self) -> list[tuple[Callable[..., Any], keras.Variable]]:
-        """Each trainable weight that `names` maps to a function, after that function."""
+    def _made_by_functions(
+        self, trainable: bool
+    ) -> list[tuple[Callable[..., Any], keras.Variable]]:
+        """Each trainable or other weight that `names` maps to a function, after that function."""
         weights = weights_of(self.new)
-        targets = by_path(self.names, weights).items()
-        return [
-            (f, weights[path]) for path, f in targets if callable(f) and weights[path].trainable
-        ]
+        made = [(f, weights[path]) for path, f in by_path(self.names, weights).items()]
+        return [(f, weight) for f, weight in made if callable(f) and weight.trainable == trainable]
 
-    def _gap(self, old: Any, new: Any, floor: float = 0) -> str:
-        """How two arrays differ, or "" if they agree."""
-        old, new = np.asarray(old), np.asarray(new)
-        if old.shape != new.shape:
-            return f"its shape was {old.shape} and is {new.shape}"
-        if old.dtype.kind == new.dtype.kind == "f":
-            allowed = self.tolerance * np.maximum(_scales(old), floor)
-            is_same = np.isclose(new, old, rtol=0, atol=allowed, equal_nan=True)
-        elif "f" in (old.dtype.kind, new.dtype.kind):
-            return f"its dtype was {old.dtype} and is {new.dtype}"
-        else:
-            is_same = np.asarray(old == new)
-        if is_same.all():
-            return ""
-        place = tuple(np.argwhere(~is_same)[0].tolist())
-        count = f"{np.sum(~is_same)} of {old.size} values, the first at {list(place)}, which"
-        return f"{count if place else 'it'} was {old[place]!s} and is {new[place]!s}"
+    def _gap(self, old: Any, new: Any) -> str:
+        return gaps.between(old, new, self.tolerance)
 
 
-def _scales(array: np.ndarray) -> np.ndarray:
-    """The largest magnitude, for each value. Far larger ones, as a mask gives, count apart."""
-    sizes = np.where(np.isfinite(array), np.abs(array), 0).astype(np.float64)
-    ordered = np.unique(sizes)
-    below_jump = ordered[:-1][ordered[1:] >= 1000 * np.maximum(ordered[:-1], 1)]
-    largest = ordered.max(initial=0)
-    if not below_jump.size:
-        return np.asarray(largest)
-    return np.where(sizes <= below_jump[0], max(below_jump[0], 1), largest)
+def _is_blank(value: Any) -> bool:
+    array = np.asarray(value)
+    return array.size == 0 or (array.dtype.kind == "f" and not array.any())
 
 
 def _is_all_nan(value: Any) -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import concurrent.futures
+import contextlib
 import re
+import sys
 from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, NoReturn
 
@@ -44,11 +46,13 @@ class TF1Layer(keras.Layer):
     def __init__(
         self, model_fn: Callable[..., Any], checkpoint: Checkpoint | None, moving_averages: bool
     ) -> None:
-        name = re.sub(r"\W", "", getattr(model_fn, "__name__", "")).strip("_") or "tf1_model"
+        name = re.sub(r"\W", "", getattr(model_fn, "__name__", "")).strip("_") or "model"
+        name = f"tf1_{name}"  # Keras numbers its own layers apart, and also calls one "dense_1".
         super().__init__(name=f"{name}_{keras.backend.get_uid(name)}", dtype=keras.config.floatx())
         self._graphs = _Graphs(model_fn, self.name)
         self._checkpoint, self._moving_averages = checkpoint, moving_averages
 
+    @tf.autograph.experimental.do_not_convert  # Under tf.function, it would rewrite the model too.
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if tf.distribute.has_strategy():
             raise NotImplementedError("A layer from to_layer cannot run under tf.distribute.")
@@ -56,6 +60,11 @@ class TF1Layer(keras.Layer):
             options = {name: value for name, value in kwargs.items() if name != "training"}
             self._build_for((args, options))
         return super().__call__(*args, **kwargs)
+
+    def build(self, input_shape: Any) -> None:
+        """For a wrapper such as `TimeDistributed`, which gives no dtype."""
+        if not self.built:
+            self._build_for(((_floats_of(input_shape),), {}))
 
     def call(self, inputs: Any, *more: Any, training: bool | None = None, **options: Any) -> Any:
         arguments = (inputs, *more), options
@@ -70,6 +79,10 @@ class TF1Layer(keras.Layer):
     def compute_output_spec(self, *args: Any, training: bool | None = None, **options: Any) -> Any:
         trace = self._graphs.trace(self._specs((args, options)), self._mode(training))
         return trace.result_with(map(_keras_tensor, trace.outputs))
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        outputs = self.compute_output_spec(_floats_of(input_shape))
+        return keras.tree.map_structure(lambda output: output.shape, outputs)
 
     def get_config(self) -> NoReturn:
         raise NotImplementedError(
@@ -97,6 +110,7 @@ class TF1Layer(keras.Layer):
     def _build_for(self, arguments: Any) -> None:
         """Builds the layer in the first dtype that the function and the checkpoint accept."""
         errors = []
+        self._graphs.keep_arg_scope()
         for dtype in _float_dtypes(arguments):
             self.dtype_policy = dtype
             try:
@@ -123,8 +137,12 @@ class TF1Layer(keras.Layer):
             if part := trace.constraints.get(weight.path):
                 with tf.init_scope():
                     weight.constraint = _Constraint(part.function(self._graphs.resources))
-        self._for_export = tf.Module()  # Keras 3.12 does not look for tables in a layer's lists.
-        self._for_export.tables = self._graphs.tables()
+        for weight in () if self.trainable else self._tf1_weights:
+            weight.trainable = False  # Only now that Keras has noted which ones a thaw frees.
+        # `tf.train.Checkpoint` does not look in a layer's lists, nor does Keras 3.12 for tables.
+        self._for_saving = tf.Module()
+        self._for_saving.tables = self._graphs.tables()
+        self._for_saving.weights = {weight.path: weight.value for weight in self._tf1_weights}
         self.built = True
 
     def _first_values(self, trace: Trace, known: Container[str]) -> dict[str, np.ndarray]:
@@ -139,6 +157,10 @@ class TF1Layer(keras.Layer):
                 session.run([variable.initializer for variable in trace.variables])
                 values |= session.run(rest)
         return values
+
+
+def _floats_of(shapes: Any) -> Any:
+    return keras.tree.map_shape_structure(keras.KerasTensor, shapes)
 
 
 def _float_dtypes(arguments: Any) -> list[str]:
@@ -172,6 +194,13 @@ class _Graphs:
         self._functions: dict[tf.Graph, Callable[..., list[tf.Tensor]]] = {}
         self.has_modes = bool(modes.parameters(model_fn))
         self.resources: dict[str, Any] = {}
+        self._arg_scope: dict[str, Any] = {}
+        self.keep_arg_scope()
+
+    def keep_arg_scope(self) -> None:
+        """Notes slim's current `arg_scope`, because later graphs are built when it has ended."""
+        if slim := sys.modules.get("tf_slim"):
+            self._arg_scope |= slim.current_arg_scope()
 
     def trace(self, specs: Any, training: bool) -> Trace:
         if (key := repr((specs, training))) not in self._traces:
@@ -188,9 +217,13 @@ class _Graphs:
                 _check_variables(part.variables, self.resources)
                 self._functions[trace.graph] = part.function(self.resources)
             if training:
-                self._warn(omissions.of_training(trace))
-            elif not modes.is_set(self._model_fn):
-                self._warn(omissions.of_evaluation(trace))
+                trained = [n for n, x in self.resources.items() if getattr(x, "trainable", False)]
+                self._warn(omissions.of_training(trace, trained))
+            if not modes.is_set(self._model_fn):
+                unset = modes.left_at_default(self._model_fn, len(specs[0]), specs[1])
+                self._warn(omissions.of_parameters(unset))
+                if not unset and not training:
+                    self._warn(omissions.of_evaluation(trace))
         return trace, self._functions[trace.graph]
 
     def tables(self) -> list[Any]:
@@ -206,8 +239,10 @@ class _Graphs:
 
     def _new_trace(self, specs: Any, training: bool) -> Trace:
         args, kwargs = specs
+        slim = sys.modules.get("tf_slim")
         try:
-            return tracing.trace(self._model_fn, args, kwargs, training, for_tf2=True)
+            with slim.arg_scope(self._arg_scope) if slim else contextlib.nullcontext():
+                return tracing.trace(self._model_fn, args, kwargs, training, for_tf2=True)
         except (TypeError, ValueError) as error:
             shapes = [s.shape for s in tracing.flatten(specs) if isinstance(s, tf.TensorSpec)]
             if all(shape.is_fully_defined() for shape in shapes):

@@ -60,6 +60,7 @@ class Matching:
         self._weights, self._variables, self._withheld = weights, variables, withheld
         self._named = set(names)
         self._numbering_agrees = _automatic(weights) == _automatic(variables)
+        self._renumbered = _renumbered(weights, [*variables, *withheld], variables, names)
         by_name = {path: self._namesakes(path, names.get(path)) for path in weights}
         spoken_for = {
             key for keys in by_name.values() if len(keys or ()) == 1 for key in keys or ()
@@ -93,6 +94,8 @@ class Matching:
     def _namesakes(self, path: str, named: str | None) -> list[str] | None:
         """The candidates that the names leave, or None if the names tell nothing."""
         if named is None and not self._numbering_agrees and _AUTOMATIC.fullmatch(_layer(path)):
+            return None
+        if named is None and _stem(_layer(path)) in self._renumbered:
             return None
         if (key := named or path) in self._variables:
             return [key] if self._has_shape(path, key) else []
@@ -189,9 +192,28 @@ def _may_be(path: str, key: str) -> bool:
 
 
 def _is_namesake(layer: str, key: str) -> bool:
+    return layer.lower() in _aliases(key)
+
+
+def _aliases(key: str) -> set[str]:
     """Keras allows no slash in a name, so "block1_conv" stands for TF1's "net/block1/conv"."""
     parts = _scope(key).lower().split("/")
-    return any("_".join(parts[start:]) == layer.lower() for start in range(len(parts)))
+    return {"_".join(parts[start:]) for start in range(len(parts))}
+
+
+def _stem(layer: str) -> str:
+    return re.sub(r"_?\d+", "", layer.lower())
+
+
+def _renumbered(
+    paths: Collection[str], known: Iterable[str], keys: Iterable[str], names: Mapping[str, str]
+) -> set[str]:
+    """The stems for which each side has a number that the other lacks, as with fc1-3 and fc0-2."""
+    layers = {_layer(path).lower() for path in paths if path not in names}
+    new = layers.difference(*map(_aliases, known))
+    free = [key for key in keys if not any(is_within(key, name) for name in names.values())]
+    old = {alias for key in free if layers.isdisjoint(_aliases(key)) for alias in _aliases(key)}
+    return {*map(_stem, new)} & {*map(_stem, old)}
 
 
 def _automatic(names: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any
 import tensorflow.compat.v2 as tf
 from google.protobuf import message, text_format
 
+from tf1compat._diagnostics import log
 from tf1compat._migrate.model.checkpoints import Checkpoint, Entry, Path, listing
 from tf1compat._migrate.model.subgraph import TABLE_INITIALIZERS, Subgraph, eager_table, spec_of
 from tf1compat._migrate.model.tracing import require_eager
@@ -33,6 +34,8 @@ def function_of(path: Path, inputs: Any, outputs: Any, checkpoint: Path | None) 
     part = Subgraph(fed, wanted)
     if unfed := part.unfed():
         raise ValueError(listing("The outputs also need these. Add them to `inputs`:", unfed))
+    for name in part.unread():
+        log.warn_once(f"the outputs from {path!r} do not depend on the input {name!r}.")
 
     resources = _variables(part.variables, saved, path, checkpoint)
     resources |= {op.name: eager_table(op) for op in part.tables}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops, tables
-from tf1compat._migrate.model import ref_variables
+from tf1compat._migrate.model import ref_variables, removed_ops
+from tf1compat._migrate.model.custom_gradients import Gradient
 from tf1compat._tf import graph_defs
 
 v1 = tf.compat.v1
@@ -30,8 +31,9 @@ class Subgraph:
         inputs: Sequence[tf.Tensor],
         outputs: Sequence[tf.Tensor],
         updates: Sequence[tf.Operation] = (),
+        gradients: Mapping[tf.Operation, Gradient] | None = None,
     ) -> None:
-        self._graph = outputs[0].graph
+        self._graph, self._gradients = outputs[0].graph, gradients or {}
         self._inputs = {tensor.name: tensor for tensor in inputs}
         self._cut = {tensor.op for tensor in inputs}
         with self._graph.as_default(), tf.control_dependencies(updates):
@@ -49,6 +51,11 @@ class Subgraph:
             if ops.kind(tensor.op) in _INPUT_OPS and name not in self._inputs
         ]
 
+    def unread(self) -> list[str]:
+        """The inputs on which nothing depends."""
+        used = {tensor.name for op in self._ops for tensor in op.inputs}
+        return [name for name in self._inputs if name not in used]
+
     def function(self, resources: Mapping[str, Any]) -> Callable[..., list[tf.Tensor]]:
         """The function from the inputs to the outputs.
 
@@ -58,6 +65,9 @@ class Subgraph:
         names = [*self._inputs, *(op.outputs[0].name for op in self.variables + self.tables)]
         arguments = {name: f"tf1compat_input_{number}" for number, name in enumerate(names)}
         graph_def = self._graph_def(arguments)
+        copies: dict[tf.Operation, list[tf.Tensor]] = {}
+        for op, node in _nodes_of(self._gradients, graph_def):
+            self._gradients[op].attach(node, copies.setdefault(op, []))
 
         def call(*inputs: tf.Tensor) -> list[tf.Tensor]:
             handles = [_handle(resources[op.name]) for op in self.variables + self.tables]
@@ -66,7 +76,12 @@ class Subgraph:
                 node = graph_def.node.add(name=name, op="Placeholder")
                 node.attr["dtype"].type = value.dtype.as_datatype_enum
             outputs = [output.name for output in self._outputs]
-            return tf.graph_util.import_graph_def(graph_def, values, outputs, name="")
+            results = tf.graph_util.import_graph_def(graph_def, values, outputs, name="")
+            find = v1.get_default_graph().get_tensor_by_name
+            for op, found in copies.items():
+                kept = [tensor.name for tensor in self._gradients[op].kept]
+                found += [values[arguments[x]] if x in arguments else find(x) for x in kept]
+            return results
 
         # `tf.function` would add control dependencies, which v1 conds and loops cannot take.
         function = v1.wrap_function(call, list(map(spec_of, self._inputs.values())))
@@ -77,6 +92,8 @@ class Subgraph:
         if ops.kind(op) not in _INPUT_OPS:
             yield from (tensor.op for tensor in op.inputs if tensor.name not in self._inputs)
             yield from (other for other in op.control_inputs if other not in self._cut)
+        if op in self._gradients:
+            yield from (x.op for x in self._gradients[op].kept if x.name not in self._inputs)
 
     def _graph_def(self, arguments: Mapping[str, str]) -> tf.compat.v1.GraphDef:
         whole = self._graph.as_graph_def()
@@ -92,7 +109,8 @@ class Subgraph:
             node.input.extend(arguments.get(tensor.name, tensor.name) for tensor in op.inputs)
             waits_for = [c for c in op.control_inputs if c not in self._cut | resources]
             node.input.extend(f"^{other.name}" for other in waits_for)
-            graph_def.node.extend(ref_variables.on_resources(op, node, self._inputs))
+            for part in ref_variables.on_resources(op, node, self._inputs):
+                graph_def.node.extend(removed_ops.replaced(part))
         # Two graphs may give one name to different functions, such as those of their input.
         used = graph_defs.functions_used(graph_def.node, graph_def.library)
         graph_defs.keep_functions(graph_def, used)
@@ -119,6 +137,13 @@ def cpu_session(graph: tf.Graph) -> tf.compat.v1.Session:
     """A Session that leaves the GPUs to TF2, whichever devices the graph names."""
     config = v1.ConfigProto(device_count={"GPU": 0}, allow_soft_placement=True)
     return v1.Session(graph=graph, config=config)
+
+
+def _nodes_of(
+    operations: Iterable[tf.Operation], graph_def: tf.compat.v1.GraphDef
+) -> list[tuple[tf.Operation, tf.compat.v1.NodeDef]]:
+    by_name = {op.name: op for op in operations}
+    return [(by_name[node.name], node) for node in graph_def.node if node.name in by_name]
 
 
 def _final_value(tensor: tf.Tensor) -> tf.Tensor:

@@ -12,7 +12,7 @@ import tensorflow.compat.v2 as tf
 
 from tf1compat._graph import ops
 from tf1compat._migrate import held_tensors
-from tf1compat._migrate.model import modes
+from tf1compat._migrate.model import custom_gradients, modes
 from tf1compat._migrate.model.checkpoints import listing
 from tf1compat._migrate.model.subgraph import Subgraph
 from tf1compat._migrate.tf1_graph import tf1_graph
@@ -34,6 +34,7 @@ class Trace:
         unreachable: The names of the losses and updates that lie inside a cond or a loop.
         variables: In the order in which they were made.
         constraints: By name, from the value of a variable that has one to its constrained value.
+        gradients: The custom gradients, if the trace is for TF2.
     """
 
     graph: tf.Graph
@@ -45,10 +46,11 @@ class Trace:
     unreachable: list[str]
     variables: list[tf.Variable]
     constraints: dict[str, Subgraph]
+    gradients: dict[tf.Operation, custom_gradients.Gradient]
 
     def subgraph(self) -> Subgraph:
         """All that the outputs, the losses and the updates need. It must start at the inputs."""
-        part = Subgraph(self.inputs, self.outputs + self.losses, self.updates)
+        part = Subgraph(self.inputs, self.outputs + self.losses, self.updates, self.gradients)
         if unfed := part.unfed():
             title = "The model function makes input of its own. Let it take these as arguments:"
             raise ValueError(listing(title, unfed))
@@ -122,7 +124,8 @@ class _ModelGraph(tf.Graph):
     def add_to_collection(self, name: str, value: Any) -> None:
         if name == v1.GraphKeys.REGULARIZATION_LOSSES:
             # TF2 builds a regulariser anew for each use, which hides that an output includes it.
-            value = tf.convert_to_tensor(value)
+            with self.control_dependencies(None):  # That leaves any cond or loop.
+                value = tf.convert_to_tensor(value)
         elif isinstance(value, tf.Variable) and not isinstance(value, v1.Variable):
             value.initialized_value = functools.partial(v1.Variable.initialized_value, value)
         super().add_to_collection(name, value)
@@ -174,6 +177,7 @@ def _build(
             graph, keys.GLOBAL_VARIABLES, keys.TRAINABLE_VARIABLES, keys.LOCAL_VARIABLES
         )
         constraints = {v.op.name: _constraint(v) for v in variables if v.constraint}
+        gradients = custom_gradients.built_in(graph) if for_tf2 else {}
     outputs = tensors_in(result)
     if not outputs:
         raise TypeError(f"The model function must return its output tensors, not {result!r}.")
@@ -195,6 +199,7 @@ def _build(
         [op.name for op in keras_ops if op.graph is not graph],
         variables,
         constraints,
+        gradients,
     )
 
 

@@ -16,7 +16,7 @@ from tf1compat._migrate.model.matching import Matching, by_path, is_within
 # What optimizers and moving averages keep beside each variable, and for the whole model.
 _SLOT = re.compile(
     r"/(Ada(m|max|mW|grad|gradDA|delta)|Nadam|Ftrl|Momentum|ProximalAdagrad|RMSProp|"
-    r"ExponentialMovingAverage)(_\d+)?(/|$)|/(avg|biased|local_step)(_\d+)?$"
+    r"ExponentialMovingAverage)(_\d+)?(/|$)|/(avg|biased|local_step|adam_m|adam_v)(_\d+)?$"
 )
 _COUNTER = re.compile(r"(^|/)(global_step|beta[12]_power|learning_rate)(_\d+)?$")
 _GATED = re.compile(r"(lstm|gru)_cell(_\d+)?/(kernel|recurrent_kernel|bias)$")
