@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tests.files import write_bytes, write_records
 from tf1compat import data
-from tf1compat._compiler import records
+from tf1compat._compiler import records, tfrecords
 from tf1compat._tf.datasets import tfrecord_iterator
 
 
@@ -20,11 +20,8 @@ def outcome(values):
     return seen, None
 
 
-@pytest.mark.parametrize(("block_bytes", "most"), [(2**20, 4096), (2**20, 2), (20, 4096)])
-def test_every_cut_and_every_flipped_byte(block_bytes, most, monkeypatch):
-    monkeypatch.setattr(records, "BLOCK_BYTES", block_bytes)
-    monkeypatch.setattr(records, "_MOST_TFRECORDS", most)
-    whole = Path(write_records("a", [b"abc", b"", b"a longer record", b"z"])).read_bytes()
+def assert_read_alike(values):
+    whole = Path(write_records("a", values)).read_bytes()
     cuts = [whole[:size] for size in range(len(whole) + 1)]
     flips = [whole[:i] + bytes([whole[i] ^ 0x81]) + whole[i + 1 :] for i in range(len(whole))]
     for contents in cuts + flips:
@@ -32,3 +29,16 @@ def test_every_cut_and_every_flipped_byte(block_bytes, most, monkeypatch):
         blocks = records.read_blocks(data.TFRecordReader(), name)
         ours = outcome(value for block in blocks for value in block.values)
         assert ours == outcome(tfrecord_iterator(name, ""))
+
+
+@pytest.mark.parametrize(("block_bytes", "most"), [(2**20, 4096), (2**20, 2), (20, 4096)])
+def test_every_cut_and_every_flipped_byte(block_bytes, most, monkeypatch):
+    monkeypatch.setattr(records, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(records, "_MOST_TFRECORDS", most)
+    assert_read_alike([b"abc", b"", b"a longer record", b"z"])
+
+
+@pytest.mark.parametrize("odd_one", [b"\0\0", b"", b"a longer record"])
+def test_every_cut_and_every_flipped_byte_among_records_of_one_length(odd_one, monkeypatch):
+    monkeypatch.setattr(tfrecords, "_FEWEST_FOR_NUMPY", 2)
+    assert_read_alike([b"a\0", b"\0b", b"cd", odd_one, b"ef"])
