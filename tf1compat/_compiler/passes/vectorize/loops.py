@@ -18,6 +18,11 @@ from tf1compat._tf import graphs
 
 _MOST_ROWS_IN_A_STEP = 16
 _OPS_IN_A_STEP = 96
+# On recent CPUs, oneDNN's kernels take the place of these, and round in another way.
+_REPLACED_BY_ONEDNN = (
+    *("AvgPool", "BatchMatMul", "Conv", "DepthwiseConv", "Einsum", "FusedBatchNorm", "LRN"),
+    *("MatMul", "Softmax"),
+)
 
 
 def for_each_row(body: Function, arguments: Sequence[Any], rows: tf.Tensor) -> list[Stacked]:
@@ -57,6 +62,8 @@ def for_each_row(body: Function, arguments: Sequence[Any], rows: tf.Tensor) -> l
     start = tf.constant(0)
     for count in dict.fromkeys([width, 1]):  # The second loop takes the rows that are left over.
         advance = _traced(functools.partial(step, count), specs)
+        if any(op.type.startswith(_REPLACED_BY_ONEDNN) for op in body.ops):
+            advance = _traced(advance, specs)  # That happens in a call, but not in a loop.
         state = [(rows - start) // count, start, *fixed, *lists]
         _, start, *state = loop(input=state, cond=test, body=advance)
         lists = state[len(fixed) :]
