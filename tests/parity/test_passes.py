@@ -98,14 +98,28 @@ def test_a_vector_rule_gives_each_row_its_own_result(name):
     [
         lambda x, i: tf.cond(i > 0, lambda: x // i, lambda: x),
         lambda x, i: tf.reduce_mean(tf.exp(tf.to_float(x) / 7)),
+        lambda x, i: tf.nn.softmax(tf.to_float(x) / 7) * 2 + 1 - tf.to_float(i),
         lambda x, i: tf.slice(tf.range(50_000), [i], [4]) * 2 + 1 - i,
         lambda x, i: tf.roll(x, 1, 0) * 2 + 1 - i,
         lambda x, i: tf.reshape(tf.range(i + 1), [-1])[-1] * 2 + 1 - i,
     ],
-    ids=["branch that could fail", "rounding", "large table", "no rule", "varying shape"],
+    ids=["branch that could fail", "rounding", "oneDNN", "large table", "no rule", "varying shape"],
 )
 def test_what_has_no_exact_vector_form_runs_in_a_loop_over_the_chunk(function):
     same_on_both_paths(lambda: batch_of(function))
+    assert ["vectorised" in line for line in stages() if line.startswith("Map")] == [True]
+
+
+@pytest.mark.parametrize("shape", [(2**13, 2), (2**7, 2**7), (2, 2**13)])
+def test_sums_of_the_largest_vectorised_rows_keep_their_last_bits(shape):
+    def build():
+        index = indices(40)
+        offset = sum(index % n for n in range(2, 30))  # Enough other work for a loop to pay.
+        row = tf.reshape(tf.to_float(tf.range(2**14) % 997 + offset) * 0.37, shape)
+        sums = [tf.reduce_mean(row), tf.reduce_sum(row, 0), tf.reduce_sum(row, 1)]
+        return tf.train.batch(sums, 8, capacity=64)
+
+    same_on_both_paths(build)
     assert ["vectorised" in line for line in stages() if line.startswith("Map")] == [True]
 
 

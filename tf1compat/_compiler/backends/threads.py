@@ -17,7 +17,8 @@ from tf1compat._config import cores
 from tf1compat._graph import ops
 from tf1compat._tf import datasets
 
-_SUMS = ("BatchMatMul", "Conv", "Einsum", "Euclidean", "L2Loss", "MatMul", "Mean", "Prod", "Sum")
+_PRODUCTS = ("BatchMatMul", "Conv", "Einsum", "MatMul")
+_REDUCTIONS = ("Euclidean", "L2Loss", "Mean", "Prod", "Sum")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,10 +80,16 @@ def _needs_a_pool(stage: plan.Map) -> bool:
 
 
 def _fills_the_cores(maps: list[plan.Map], pool: int) -> bool:
-    """Whether rows alone keep all cores busy, so that sharding an op would only add hand-offs.
-
-    A sum of floats depends on its shards, so a plan that has one keeps those of a Session.
-    """
-    if any(m.shows_order or any(k.startswith(_SUMS) for k in m.function.kinds) for m in maps):
+    """Whether rows alone keep all cores busy, so that sharding an op would only add hand-offs."""
+    if any(m.shows_order or _depends_on_shards(m) for m in maps):
         return False
     return any(min(m.threads, pool) >= cores() for m in maps)
+
+
+def _depends_on_shards(stage: plan.Map) -> bool:
+    """Whether it has a sum of floats, whose last bits differ unless it is sharded as in a Session.
+
+    A vectorised map has only small rows, and a Session would not shard a reduction of one.
+    """
+    sums = _PRODUCTS if stage.vectorized else _PRODUCTS + _REDUCTIONS
+    return any(kind.startswith(sums) for kind in stage.function.kinds)
