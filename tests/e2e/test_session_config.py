@@ -23,8 +23,8 @@ SCRIPT = """
     config = tf.ConfigProto(
         device_count={"CPU": 2}, inter_op_parallelism_threads=3, intra_op_parallelism_threads=5
     )
-    number = tf.train.input_producer([1.0, 2.0], shuffle=False).dequeue()
-    batch = tf.train.batch([number / 4], 2)
+    _, line = tf.TextLineReader().read(tf.train.string_input_producer(["numbers.txt"]))
+    batch = tf.train.batch([tf.string_to_number(line) / 4], 2)
     with tf.Session(config=config) as session:
         before = len(os.listdir("/proc/self/task"))
         session_config.prepare_tracing(config)
@@ -58,7 +58,7 @@ SCRIPT = """
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It counts threads in /proc.")
 def test_compiling_leaves_the_eager_context_and_the_pools_to_the_script():
-    launching.write({"script.py": SCRIPT})
+    launching.write({"script.py": SCRIPT, "numbers.txt": "1\n2\n"})
     process = launching.run("script.py", through=launching.COMMAND)
     assert "Traceback" not in process.stderr
     assert json.loads(process.stdout) == {

@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 
 import tensorflow.compat.v2 as tf
 
+from tf1compat._tf.session_config import numpy_function
+
 _Result = TypeVar("_Result")
 
 # More than C's `fenv_t` takes on any platform.
@@ -51,5 +53,5 @@ def _mode_of_pools() -> ctypes.Array[ctypes.c_char]:
     )
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
-        session.run(tf.numpy_function(lambda: modes.append(_current_mode()), [], []))
+        session.run(numpy_function(lambda: modes.append(_current_mode()), [], []))
     return modes[0]

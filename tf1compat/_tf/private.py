@@ -34,6 +34,7 @@ _CALLED = {
     "parallel_map": "python.data.ops.map_op:_ParallelMapDataset",
     "new_buffer": "python.client.pywrap_tf_session:TF_NewBufferFromString",
     "py_func_call": "python.ops.script_ops:FuncRegistry.__call__",
+    "py_funcs": "python.ops.script_ops:_py_funcs",
     "read_buffer": "python.client.pywrap_tf_session:TF_GetBuffer",
     "read_meta_graph": "python.framework.meta_graph:read_meta_graph_file",
     "save_spec": "python.training.saving.saveable_object:SaveSpec",
@@ -63,7 +64,7 @@ PATCHED = {
 }
 # The attributes that the other modules of this package use on instances of these classes.
 _ATTRIBUTES = {
-    _CONTEXT: "_initialized add_function_def get_function_def list_function_names",
+    _CONTEXT: "_handle _initialized add_function_def get_function_def list_function_names",
     _GRAPH: (
         "_add_function _as_graph_def _copy_functions_to_graph_def _create_op_helper _functions "
         "_get_function _is_function _lock _name_stack _nodes_by_id _add_new_tf_operations "
@@ -77,6 +78,7 @@ _ATTRIBUTES = {
     "python.data.ops.iterator_ops:OwnedIterator": "_restore_from_tensors",
     "python.framework.ops:Operation": "_c_op _from_c_op _is_stateful _node_def _set_attr",
     "python.framework.ops:SymbolicTensor": "_as_tf_output",
+    "python.ops.script_ops:FuncRegistry": "_ctx",
     "python.training.coordinator:Coordinator": "_exc_info_to_raise",
 }
 

@@ -1,9 +1,10 @@
 """Keeps the layer within the devices and threads that the script's ConfigProto allows.
 
-Three things that the layer does could open devices or start threads:
+Four things that the layer does could open devices or start threads:
 
 - Tracing a function stores it in the eager context. That starts the context, which opens every GPU
   with default options, adds a thread for each core, and freezes the settings in `tf.config`.
+- Calling Python from a graph starts that context too.
 - A private Session opens its devices, and sizes any process-wide pool that does not exist yet.
 - Grappler is given a virtual cluster, so it opens no device and leaves no thread behind.
 """
@@ -14,6 +15,7 @@ import contextlib
 import ctypes
 import functools
 import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow.compat.v2 as tf
@@ -34,6 +36,8 @@ _FUNCTION_METHODS = (
 )
 # Guards where functions are stored. It is reentrant, because the garbage collector removes them.
 _lock = threading.RLock()
+# Has `is_own` while the kernel in this thread finishes a call of one of the layer's functions.
+_python_call = threading.local()
 
 
 def private_config(script_config: tf.compat.v1.ConfigProto) -> tf.compat.v1.ConfigProto:
@@ -87,6 +91,31 @@ def prepare_tracing(script_config: tf.compat.v1.ConfigProto) -> None:
         # Destroying a context joins its threads, for which a forked child would wait for ever.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(store))
         _FunctionStore(eager, store).attach()
+        _lend_to_own_calls(store)
+
+
+def numpy_function(function: Callable[..., Any], inputs: Sequence[Any], dtypes: Any) -> Any:
+    """Like `tf.numpy_function`, but after `prepare_tracing` it does not start the eager context."""
+
+    def call(*values: Any) -> Any:
+        try:
+            return function(*values)
+        finally:
+            _python_call.is_own = True
+
+    return tf.numpy_function(call, inputs, dtypes)
+
+
+def _lend_to_own_calls(store: Any) -> None:
+    """The kernel asks for a context after every call, though only `tf.py_function` uses it."""
+    registry = private.lookup("py_funcs")
+    stock = type(registry)
+
+    def context(self: Any) -> Any:
+        is_own = vars(_python_call).pop("is_own", False)
+        return store._handle if is_own else stock._ctx.fget(self)
+
+    registry.__class__ = type(stock.__name__, (stock,), {"_ctx": property(context)})
 
 
 class _FunctionStore:

@@ -16,6 +16,7 @@ from tf1compat._compiler.backends.cache_admission import Admission, ExitGate
 from tf1compat._graph.fronts import Front, Split
 from tf1compat._graph.function import Function
 from tf1compat._tf import datasets
+from tf1compat._tf.session_config import numpy_function
 
 # Builds the ops of a function inside a dataset's function.
 Call = Callable[[Sequence[tf.Tensor]], list[tf.Tensor]]
@@ -146,7 +147,7 @@ class _Store:
         # Another thread may have stored the key meanwhile.
         is_new = tf.equal(self._numbers.find(key, _integer(_ABSENT)), _ABSENT)
         size = entry_bytes(key, values) * tf.cast(is_new, tf.int64)
-        number, ticket, pause = tf.numpy_function(self._admission.decide, [size], [tf.int64] * 3)
+        number, ticket, pause = numpy_function(self._admission.decide, [size], [tf.int64] * 3)
         number.set_shape([])
         ticket.set_shape([1])
         pause.set_shape([])

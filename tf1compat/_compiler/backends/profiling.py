@@ -26,6 +26,7 @@ from tf1compat._graph import ops
 from tf1compat._graph.function import Function
 from tf1compat._graph.timestamps import with_durations
 from tf1compat._tf import datasets
+from tf1compat._tf.session_config import numpy_function
 from tf1compat.data._producers import FOREVER
 
 # Measuring these would cost more than they do. Their time counts for the next stage.
@@ -162,7 +163,7 @@ class _Meter:
             sums = self._sums.read()
             with tf.control_dependencies([sums]):
                 tf.raw_ops.AssignSubVariableOp(resource=handle, value=sums)
-            done = tf.numpy_function(self._report, [sums, *(build() for build in others)], tf.bool)
+            done = numpy_function(self._report, [sums, *(build() for build in others)], tf.bool)
             return tf.reshape(done, [])
 
         # So a short run reports too, and a long one in proportion to its work.

@@ -13,6 +13,7 @@ from tf1compat import _config, data
 from tf1compat._compiler import plan, records
 from tf1compat._compiler.backends.open_files import OpenFiles
 from tf1compat._tf import datasets
+from tf1compat._tf.session_config import numpy_function
 from tf1compat.data import _grouping
 from tf1compat.data._arguments import as_written
 from tf1compat.data._files import BLOCK_BYTES
@@ -101,12 +102,12 @@ def read_in_session(
             def run(ticket: np.ndarray, *values: Any) -> Any:
                 return function(by_ticket[ticket.item(0)], *values)
 
-            return tf.numpy_function(run, [ticket, *inputs], dtypes)
+            return numpy_function(run, [ticket, *inputs], dtypes)
 
         return _blocks(stage, names, lambda index: tf.gather(ticket, 1 + index), call, note)
 
     def begin(_: tf.Tensor) -> tf.Tensor:
-        return tf.ensure_shape(tf.numpy_function(new_ticket, [], tf.int64), [3])
+        return tf.ensure_shape(numpy_function(new_ticket, [], tf.int64), [3])
 
     own_ticket = datasets.map_dataset(Dataset.range(1), begin)
     blocks = own_ticket.flat_map(as_written(blocks_of))
