@@ -165,6 +165,14 @@ def test_input_that_is_started_again_and_again_may_stay_on_tf_data(why, monkeypa
         assert engines_of_brief_runs(4, takes_rows=why != "unused") == ["data"] * 4
 
 
+def test_input_that_fails_again_and_again_stays_on_tf_data(monkeypatch):
+    monkeypatch.setattr(short_runs, "_TOLERATED_LOSS", 0)
+    line = tf.TextLineReader().read(files([write_lines("a", [0, 1, "x"])]))[1]
+    batch = tf.train.batch([tf.string_to_number(line, tf.int32)], 2)
+    assert [drain(batch)["steps"] for _ in range(4)] == [[[0, 1]]] * 4
+    assert only_pipeline().engine == "data"
+
+
 @pytest.mark.parametrize("race", ["pool", "threads"])
 def test_seeded_input_that_is_started_again_and_again_keeps_its_order(race, monkeypatch):
     monkeypatch.setattr(short_runs, "_TOLERATED_LOSS", 0)

@@ -23,10 +23,12 @@ class Run:
     Attributes:
         startup: The seconds that it took to compile and to start.
         rows: How many rows the script has taken from it.
+        has_failed: Whether it ended with an error.
     """
 
     startup: float = 0.0
     rows: int = 0
+    has_failed: bool = False
 
 
 @dataclasses.dataclass
@@ -44,7 +46,8 @@ class History:
         loss = self.latest.startup - self.latest.rows * _SECONDS_PER_ROW
         # A pipeline that has given no rows yet is to run beside this one.
         is_loss = self.latest.rows and loss > _TOLERATED_LOSS * period
-        self._losses = self._losses + 1 if is_loss else 0
+        # On stock runners, timing decides which rows arrive before an error.
+        self._losses = self._losses + 1 if is_loss and not self.latest.has_failed else 0
         return self._losses >= _LOSSES_IN_A_ROW
 
 

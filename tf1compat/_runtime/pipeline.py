@@ -142,6 +142,7 @@ class Pipeline:
         if not source.error and self._another_has_failed():
             self._wait_for_other_failure(queue)
         planner, error = self._compiled.planner, source.error
+        self.run.has_failed |= bool(error)
         failure = error and search.explain(error, queue.op, planner, source.executor)
         if not queue.end(failure):
             return True
