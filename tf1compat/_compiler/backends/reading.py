@@ -23,6 +23,7 @@ from tf1compat.data._readers import BlockReader, Reader
 
 Dataset: TypeAlias = tf.data.Dataset
 
+_MOST_BLOCKS_AHEAD = 6
 _TINY_BYTES = 4096
 # A py_func cannot raise these, but an op that reads the same file does.
 _RAISED_BY_AN_OP = (
@@ -111,7 +112,18 @@ def read_in_session(
 
     own_ticket = datasets.map_dataset(Dataset.range(1), begin)
     blocks = own_ticket.flat_map(as_written(blocks_of))
-    return _regroup(stage, datasets.prefetch_quietly(blocks, 1) if stage.reads_ahead else blocks)
+    if stage.reads_ahead:
+        blocks = datasets.prefetch_quietly(blocks, _blocks_ahead(stage))
+    return _regroup(stage, blocks)
+
+
+def _blocks_ahead(stage: plan.Read) -> int:
+    """Large records make a batch of several blocks, and reading goes on while that is copied.
+
+    The blocks hold at most half as many records as TF1 read ahead.
+    """
+    in_a_block = BLOCK_BYTES // (stage.record_bytes or 1) + 1
+    return max(min(stage.records_ahead // (2 * in_a_block), _MOST_BLOCKS_AHEAD), 1)
 
 
 def _blocks(
