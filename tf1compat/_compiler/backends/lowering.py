@@ -68,9 +68,13 @@ class Lowering:
         """What adapts the size of the stage's chunks to the data, if anything does."""
         return None
 
-    def branch(self, stage: plan.Join, rows: Dataset) -> Dataset:
-        """May let one branch of a join end when another has failed."""
-        return rows
+    def branch(self, stage: plan.Join, rows: Plan) -> Dataset:
+        """One branch of a join, which may end when another has failed."""
+        return self.lower(rows)
+
+    def checks_before_taking(self, stage: plan.Shared) -> list[tf.Tensor]:
+        """May build ops that end one consumer of a shared input."""
+        return []
 
     def stoppable(self, rows: Dataset) -> Dataset:
         """May let the input of a stage that collects many elements end at a stop."""
@@ -248,7 +252,12 @@ class Lowering:
 
     def _shared(self, stage: plan.Shared) -> Dataset:
         iterator = self.share(stage)
-        taken = datasets.map_dataset(Dataset.range(FOREVER), lambda _: iterator.get_next())
+
+        def take(_: tf.Tensor) -> Any:
+            with tf.control_dependencies(self.checks_before_taking(stage)):
+                return iterator.get_next()
+
+        taken = datasets.map_dataset(Dataset.range(FOREVER), take)
         return with_specs(taken.take(FOREVER), stage.specs)
 
     def _zip(self, stage: plan.Zip) -> Dataset:
@@ -256,9 +265,7 @@ class Lowering:
         return with_specs(zipped, stage.specs)
 
     def _join(self, stage: plan.Join) -> Dataset:
-        branches = [
-            self.branch(stage, with_specs(self.lower(b), stage.specs)) for b in stage.inputs
-        ]
+        branches = [with_specs(self.branch(stage, rows), stage.specs) for rows in stage.inputs]
         if self.keeps_one_order or not analysis.may_block(stage):
             return _batching.join(branches)
         # A py_func or a filter may never give a row, which must not hold up the other branches.

@@ -237,10 +237,18 @@ class Program(Lowering):
             self._chunk_sizes[stage] = AdaptiveChunkSize(self.variables, *limits)
         return self._chunk_sizes.get(stage)
 
-    def branch(self, stage: plan.Join, rows: Dataset) -> Dataset:
+    def branch(self, stage: plan.Join, rows: Plan) -> Dataset:
         if stage.origin not in self._joins:
             self._joins[stage.origin] = Switch(self.variables)
-        return self._joins[stage.origin].before(rows)
+        match rows:
+            case plan.Map(input=plan.Shared(origin=stage.origin), threads=1):
+                return self.lower(rows)  # One thread of a runner, which checks as it takes a row.
+        return self._joins[stage.origin].before(self.lower(rows))
+
+    def checks_before_taking(self, stage: plan.Shared) -> list[tf.Tensor]:
+        # The consumers of a queue that a join fills still get the rows before its error.
+        is_for_threads = stage.origin in self._joins and ops.kind(stage.origin) not in ops.QUEUES
+        return [self._joins[stage.origin].check()] if is_for_threads else []
 
     def stoppable(self, rows: Dataset) -> Dataset:
         return self.stop.after(rows)
