@@ -14,6 +14,7 @@ from tf1compat._compiler.plan import Plan
 from tf1compat._graph import ops
 from tf1compat._graph.fronts import PARTIAL_DECODE
 from tf1compat._graph.function import MOST_OPS, Function
+from tf1compat.data._positions import is_format1
 
 # Colour is interpolated from neighbouring pixels, so those at the edge of a window come out
 # differently. With this margin around the crop, its pixels are those of the whole picture.
@@ -21,6 +22,7 @@ _MARGIN = 4
 # The tables before a JPEG's data usually fit into this.
 _HEAD_BYTES = 1024
 _OPTIONS = ("channels", "fancy_upscaling", "dct_method")
+_RESHAPING_MASKS = ("ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 # A pattern for the bytes that follow each 0xFF. A window decode never reads the rest of the file,
 # so it would miss a truncation or a stray marker. It also smooths the blocks of an unfinished
 # progressive picture differently. A thumbnail's markers are held to the same rules, and bytes that
@@ -59,7 +61,7 @@ def _fused(decode: tf.Operation, function: Function, depths: ops.Depths) -> dict
     """New tensors for the uses of a decoded picture; none if one needs all its pixels."""
     picture = decode.outputs[0]
     users = [op for op in picture.consumers() if op in depths]
-    crops = [op for op in users if op.type == "Slice"]
+    crops = [op for op in users if _is_crop(op)]
     measures = [op for op in users if op.type == "Shape"]
     if (
         len(crops) != 1
@@ -88,15 +90,47 @@ def _fused(decode: tf.Operation, function: Function, depths: ops.Depths) -> dict
     largest = [tf.int32.max, tf.int32.max, options["channels"] or 3]
     shape = tf.maximum(tf.minimum(header, largest), tf.shape(whole))
 
-    begin, size = (tf.cast(tensor, tf.int32) for tensor in crop.inputs[1:])
+    begin, size = _begin_and_size(crop, shape)
     choice = tf.cast(is_complete, tf.int32)
     with tf.control_dependencies(crop.control_inputs):
         window, origin = _decode_window(jpeg, header, begin * choice, size, options)
     pixels = tf.ensure_shape(_pick(choice, [whole, window]), picture.shape)
     with crop.graph.name_scope(crop.name + "/"):
         cropped = tf.slice(pixels, begin - origin, size)
+        if crop.type == "StridedSlice":
+            cropped = tf.ensure_shape(cropped, crop.outputs[0].shape)
     shapes = {op.outputs[0].name: tf.cast(shape, op.outputs[0].dtype) for op in measures}
     return shapes | {crop.outputs[0].name: cropped}
+
+
+def _is_crop(op: tf.Operation) -> bool:
+    """Whether it is a `tf.slice`, or plain ranges with a bound on the height or the width."""
+    if op.type != "StridedSlice" or is_format1():
+        return op.type == "Slice"
+    steps = tf.get_static_value(op.inputs[3])
+    if steps is None or (steps != 1).any() or any(map(op.get_attr, _RESHAPING_MASKS)):
+        return False
+    return any(_given_bounds(op, "begin_mask")[:2] + _given_bounds(op, "end_mask")[:2])
+
+
+def _given_bounds(crop: tf.Operation, mask: str) -> list[bool]:
+    count = crop.inputs[3].shape[0]
+    return [axis < count and not crop.get_attr(mask) >> axis & 1 for axis in range(3)]
+
+
+def _begin_and_size(crop: tf.Operation, shape: tf.Tensor) -> list[tf.Tensor]:
+    """The arguments of `tf.slice` for a crop of a picture with this shape."""
+    if crop.type == "Slice":
+        return [tf.cast(tensor, tf.int32) for tensor in crop.inputs[1:]]
+
+    def within_picture(bounds: tf.Tensor, mask: str, default: Any) -> tf.Tensor:
+        bounds = tf.pad(bounds, [[0, 3 - crop.inputs[3].shape[0]]])
+        limits = tf.cast(shape, bounds.dtype)
+        bounds = tf.where(bounds < 0, tf.maximum(bounds + limits, 0), tf.minimum(bounds, limits))
+        return tf.where(_given_bounds(crop, mask), tf.cast(bounds, tf.int32), default)
+
+    begin = within_picture(crop.inputs[1], "begin_mask", 0)
+    return [begin, tf.nn.relu(within_picture(crop.inputs[2], "end_mask", shape) - begin)]
 
 
 def _one_pixel(file_format: str) -> bytes:

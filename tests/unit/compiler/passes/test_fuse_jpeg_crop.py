@@ -97,6 +97,47 @@ def test_a_fused_crop_equals_the_crop_of_the_whole_picture(options):
     assert {name for name, expected, actual in results if expected != actual} == set()
 
 
+def whole_and_fused(ranges, dtype=tf.int32):
+    def crop(contents, first, last):
+        return [tf.image.decode_jpeg(contents)[ranges(first, last)]]
+
+    bound = tf.TensorSpec([], dtype)
+    whole = Function.trace(crop, (tf.TensorSpec([], tf.string), bound, bound))
+    return whole, fuse_jpeg_crop(plan.Map(None, plan.Count(None), whole)).function
+
+
+@pytest.mark.parametrize(
+    ("ranges", "dtype"),
+    [
+        (lambda a, b: np.s_[a:b, a:b], tf.int32),
+        (lambda a, b: np.s_[a:, :b, 1:], tf.int32),
+        (lambda a, b: np.s_[:, a:b, :], tf.int32),
+        (lambda a, b: np.s_[a:b], tf.int64),
+    ],
+)
+def test_a_crop_by_ranges_is_cut_to_the_picture(ranges, dtype):
+    whole, fused = whole_and_fused(ranges, dtype)
+    assert "DecodeAndCropJpeg" in fused.kinds
+    bounds = [(0, 9), (20, 41), (-30, -7), (70, 999), (80, 99), (9, 3), (0, 0), (-999, dtype.max)]
+    files = [PLAIN, WINDOWED["grey"], WHOLE["png with alpha"], WHOLE["truncated"]]
+    calls = [(contents, *pair) for contents in files for pair in bounds]
+    assert outcomes(fused, calls) == outcomes(whole, calls)
+
+
+@pytest.mark.parametrize(
+    "ranges",
+    [
+        lambda a, b: np.s_[:, :, a:b],
+        lambda a, b: np.s_[..., a:b],
+        lambda a, b: np.s_[a:b:2],
+        lambda a, b: np.s_[a, :b],
+        lambda a, b: np.s_[None, a:b],
+    ],
+)
+def test_other_indexing_decodes_the_whole_picture(ranges):
+    assert "DecodeAndCropJpeg" not in whole_and_fused(ranges)[1].kinds
+
+
 def test_ordinary_files_are_decoded_in_part():
     contents = tf.placeholder(tf.string, [])
     is_windowed = _has_one_whole_scan(contents)
