@@ -263,12 +263,21 @@ def test_enqueueing_the_chunks_of_a_reader_one_row_at_a_time_logs_no_error(capfd
 
 
 @pytest.mark.parametrize("reader", [TEXT, TFRECORD])
-def test_a_thread_that_reads_ahead_does_not_look_for_the_end_of_the_file(reader):
+@pytest.mark.parametrize("ahead", [1, 3])
+def test_a_thread_that_reads_ahead_does_not_look_for_the_end_of_the_file(reader, ahead):
     write(reader, "a", [b"a0", b"a1"])
-    files = OpenFiles(plan.Read(None, None, reader, False, reads_ahead=True), np.zeros(2, int))
-    steps = []
-    for names in [b"a"], [], []:
-        steps += files.take(names)[2]
-        if len(steps) == 2:  # The thread holds this block until the first is used up.
-            append(reader)
-    assert steps == [[b"a0", b"a1"], [], [b"a6"]]
+    files = OpenFiles(plan.Read(None, None, reader, False), np.zeros(2, int), ahead)
+    assert files.take([b"a"])[2] == [[b"a0", b"a1"]]
+    # The thread holds these blocks until the first is used up.
+    assert [files.take([])[2] for _ in range(ahead)] == [[[]]] * ahead
+    append(reader)
+    assert files.take([])[2] == [[b"a6"]]
+
+
+def test_the_end_of_a_file_waits_even_if_its_last_block_is_short(monkeypatch):
+    monkeypatch.setattr(records, "BLOCK_BYTES", 3)
+    write(TEXT, "a", [b"a0", b"a1", b"a2"])
+    files = OpenFiles(plan.Read(None, None, TEXT, False, records_ahead=3), np.zeros(2, int), 1)
+    blocks = [files.take(names)[2][0] for names in ([b"a"], [], [], [])]
+    append(TEXT)
+    assert [*blocks, *files.take([])[2]] == [[b"a0"], [b"a1"], [b"a2"], [], [b"a6"]]

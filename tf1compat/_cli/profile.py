@@ -122,4 +122,6 @@ def _as_size(count: float) -> str:
     """A size as `--cache` takes it, rounded up."""
     if count > 2**30:
         return f"{math.ceil(count / 2**30 * 10) / 10:g}G"
+    if count < 2**20:
+        return f"{max(math.ceil(count / 2**10), 4)}K"
     return f"{math.ceil(count / 2**20)}M"

@@ -50,12 +50,12 @@ class OpenFiles:
             than a small file does.
     """
 
-    def __init__(self, stage: plan.Read, requests: np.ndarray) -> None:
-        self._stage, self._unit = stage, stage.up_to or 1
+    def __init__(self, stage: plan.Read, requests: np.ndarray, blocks_ahead: int) -> None:
+        self._stage, self._unit, self._blocks_ahead = stage, stage.up_to or 1, blocks_ahead
         self._readers = [_Reader() for _ in range(stage.readers)]
         self._names: collections.deque[bytes] = collections.deque()
         self._opened: Opened = []
-        self._has_all_names = self._is_pausing = False
+        self._has_all_names, self._pauses = False, 0
         self.fault: tuple[tf.errors.OpError, bytes, int] | None = None
         self.requests = requests
         self.requests[:] = Step.TAKE_NAMES, 1
@@ -76,8 +76,8 @@ class OpenFiles:
         """
         step, wanted = self.requests.tolist()
         block: Columns = [[] for _ in range(1 + self._stage.keys)]
-        if self._is_pausing:
-            self._is_pausing = False
+        if self._pauses:
+            self._pauses -= 1
             self.requests[0] = self._next_step()
             return [], [], block
         self._names.extend(names)
@@ -100,14 +100,17 @@ class OpenFiles:
         opened, self._opened = self._opened, []
         if block[0] or opened:
             wanted = min(wanted * 2 if is_small else max(len(opened), 1), self._stage.names_at_once)
-        # A thread that reads ahead gets an empty block where the end of a file may be next, so that
-        # the end is still looked for only when the rows are needed, or when TF1 looked for it.
-        is_far_ahead = self._stage.reads_ahead and len(block[0]) >= self._stage.records_ahead
-        self._is_pausing = is_far_ahead and self._may_end()
-        self.requests[:] = Step.GO_ON if self._is_pausing else self._next_step(), wanted
+        # A thread that reads ahead gets empty blocks where the end of a long file may be next, so
+        # that the end is still looked for only when the rows are needed.
+        longest = max([len(block[0]), *(reader.records_read for reader in self._readers)])
+        if longest >= self._stage.records_ahead and self._may_end():
+            self._pauses = self._blocks_ahead
+        self.requests[:] = self._next_step(), wanted
         return opened, lengths, block
 
     def _next_step(self) -> Step:
+        if self._pauses:
+            return Step.GO_ON
         if self.fault:
             return Step.FAIL
         if not self._readers:

@@ -91,11 +91,12 @@ def read_in_session(
     called once for a block of records. `note` builds the ops that keep track of each block.
     """
     by_ticket: dict[int, OpenFiles] = {}
+    ahead = _blocks_ahead(stage) if stage.reads_ahead else 0
 
     def new_ticket() -> np.ndarray:
         """Gives an iterator files of its own, which close when it is destroyed."""
         ticket = datasets.ticket_for(None, by_ticket, numbers=2)
-        by_ticket[ticket[0]] = OpenFiles(stage, ticket[1:])
+        by_ticket[ticket[0]] = OpenFiles(stage, ticket[1:], ahead)
         return ticket
 
     def blocks_of(ticket: tf.Tensor) -> Dataset:
@@ -112,9 +113,7 @@ def read_in_session(
 
     own_ticket = datasets.map_dataset(Dataset.range(1), begin)
     blocks = own_ticket.flat_map(as_written(blocks_of))
-    if stage.reads_ahead:
-        blocks = datasets.prefetch_quietly(blocks, _blocks_ahead(stage))
-    return _regroup(stage, blocks)
+    return _regroup(stage, datasets.prefetch_quietly(blocks, ahead) if ahead else blocks)
 
 
 def _blocks_ahead(stage: plan.Read) -> int:
