@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v2 as tf
 
+from tf1compat._migrate import python_fed
 from tf1compat._migrate.check import fetching, layout, plain_values
 from tf1compat._migrate.check.determinism import PipelineGraph
 from tf1compat._migrate.check.fetching import Watcher
@@ -101,9 +102,12 @@ class OldPipeline:
         if not tensors:
             raise CannotCheck("the old function returned no tensors")
         parts = {n: tf.nest.flatten(t, expand_composites=True) for n, t in tensors.items()}
-        graph = PipelineGraph(next(iter(tensors.values())).graph, parts)
+        script = next(iter(tensors.values())).graph
+        graph = PipelineGraph(script, parts)
         for queue in graph.unfed_queues():
-            raise CannotCheck(f"the old function adds no runner to fill queue '{queue.name}'")
+            cause = f"the old function adds no runner to fill queue '{queue.name}'"
+            remedy = python_fed.remedy(script)
+            raise CannotCheck(f"{cause}, because Python feeds it. {remedy}" if remedy else cause)
         return tensors, graph
 
 

@@ -67,10 +67,17 @@ def test_an_end_beyond_the_sample_is_read_from_the_dataset():
     assert "new repeats for ever" in difference(old, new, args=[1], max_rows=20)
 
 
+def fed_by_python():
+    queue = v1.FIFOQueue(1, tf.int32)
+    queue.enqueue(v1.placeholder(tf.int32, []))
+    return queue.dequeue()
+
+
 @pytest.mark.parametrize(
     ("old", "message"),
     [
         (lambda: v1.FIFOQueue(1, tf.int32, name="fed").dequeue(), "no runner to fill queue 'fed'"),
+        (fed_by_python, "(?s)Python feeds it.*from_generator"),
         (lambda: None, "returned no tensors"),
         (lambda: v1.train.batch([numbers(num_epochs=1)], 50), "ended before its first batch"),
         (
