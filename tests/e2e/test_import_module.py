@@ -77,7 +77,7 @@ def test_a_module_of_a_package_makes_relative_imports(name, monkeypatch):
         }
     )
     if not name.endswith(".py"):
-        monkeypatch.syspath_prepend(".")
+        monkeypatch.syspath_prepend(Path.cwd())
     old = tf1compat.import_module(name)
     assert old is sys.modules["pkg.data.reader"]
     assert batches(old.inputs) == [[0, 1], [2, 3]]
@@ -212,7 +212,7 @@ def test_an_import_deletes_no_checkpoints(delete):
 
 def test_a_module_that_was_imported_plainly_moves_to_tf1(monkeypatch):
     write({"job.py": "import tensorflow as tf\ndef one(): return tf.to_float(1)"})
-    monkeypatch.syspath_prepend(".")
+    monkeypatch.syspath_prepend(Path.cwd())
     plain = importlib.import_module("job")
     assert tf1compat.import_module("job") is plain
     assert plain.one().numpy() == 1

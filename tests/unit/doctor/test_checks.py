@@ -93,9 +93,9 @@ def test_an_extension_in_c_may_be_unbuilt():
     assert found(files) == ["blocker not-built nms/__init__.py:1"]
 
 
-def test_a_module_that_an_installed_library_lacks_may_matter(monkeypatch):
+def test_a_module_that_an_installed_library_lacks_may_matter(monkeypatch, tmp_path):
     write({"site-packages/films/__init__.py": "raise SystemExit", "site-packages/films/io.py": ""})
-    monkeypatch.syspath_prepend("site-packages")
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
     assert found("import films.io\nimport films.editor") == ["note no-module train.py:2"]
 
 
