@@ -210,13 +210,38 @@ def test_an_engine_that_quietly_uses_stock_runners_proves_nothing(monkeypatch):
     assert "did not all come from tf.data" in str(only(in_order).error)
 
 
-def test_python_state_is_not_taken_for_a_difference():
+def reading(rows):
+    """A script that takes its rows from an iterator, in which None ends a run."""
+
+    def read():
+        if (row := next(rows, None)) is None:
+            raise StopIteration
+        return np.int64(row)
+
     def script():
-        numbers = iter(np.arange(8))
-        tf.train.batch([tf.py_func(lambda: next(numbers), [], tf.int64)], 2, shapes=[[]])
+        tf.train.batch([tf.py_func(read, [], tf.int64)], 2, shapes=[[]])
         tf.train.MonitoredSession()
 
-    assert "keeps state" in str(only(script).error)
+    return script
+
+
+@pytest.mark.parametrize("rows", [range(8), [0, 1], [0, 1, None, 2, 3]])
+def test_a_generator_that_is_used_up_is_not_taken_for_a_difference(rows):
+    assert "keeps state" in str(only(reading(iter(rows))).error)
+
+
+def test_a_reader_that_is_left_in_mid_epoch_is_not_taken_for_a_difference():
+    outcome = only(reading(itertools.cycle([*range(180), None])))
+    assert "keeps state" in str(outcome.error)
+
+
+def test_a_difference_behind_a_py_func_is_reported(monkeypatch):
+    def script():
+        tf.train.batch([tf.py_func(abs, [number()], tf.int32)], 4, shapes=[[]])
+        tf.train.MonitoredSession()
+
+    plant(monkeypatch, lambda rows: [rows[0] + 1])
+    assert only(script).status == "different"
 
 
 def test_a_slow_pipeline_gets_fewer_rows_and_a_smaller_shuffle(monkeypatch):

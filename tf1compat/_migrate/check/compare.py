@@ -16,10 +16,10 @@ from tf1compat._migrate.check.determinism import PipelineInfo
 from tf1compat._migrate.check.distribution import compare_distributions
 from tf1compat._migrate.check.fetching import Watcher
 from tf1compat._migrate.check.findings import (
-    CannotCheck,
     Finding,
     Method,
     NewPipelineFailed,
+    NoBatch,
     Verdict,
 )
 from tf1compat._migrate.check.pipelines import NewPipeline, OldPipeline
@@ -146,7 +146,7 @@ class _Comparison:
     def _compare_data(self) -> Iterator[Finding]:
         old = self._old.sample(self._long)
         if len(old) == 0:
-            raise CannotCheck("the old pipeline ended before its first batch")
+            raise NoBatch("the old pipeline ended before its first batch")
         new = self._new.sample(self._long)
         if len(new) > 0:
             yield from self._compare_rows(old, new)
@@ -243,7 +243,7 @@ class _Comparison:
         if len(sample) == 0:
             cause = "no rows when it was called again; it must start afresh with each call"
             if side is self._old:
-                raise CannotCheck(f"the old function gave {cause}")
+                raise NoBatch(f"the old function gave {cause}")
             raise NewPipelineFailed(f"no error, but gave {cause}")
         return sample
 

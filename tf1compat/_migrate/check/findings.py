@@ -51,6 +51,10 @@ class CannotCheck(RuntimeError):
     """The old pipeline does not run, so there is nothing to compare with."""
 
 
+class NoBatch(CannotCheck):
+    """A run of the old pipeline ended before its first batch."""
+
+
 class Stalled(CannotCheck):
     """The old pipeline gave no batch in time. One of its threads may never return."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -20,7 +21,7 @@ from tf1compat._graph.function import called_types
 from tf1compat._migrate.check.budget import Budget, Limits, resize
 from tf1compat._migrate.check.compare import compare_sides
 from tf1compat._migrate.check.fetching import Watcher
-from tf1compat._migrate.check.findings import CannotCheck, Finding, Verdict
+from tf1compat._migrate.check.findings import CannotCheck, Finding, NoBatch, Verdict
 from tf1compat._migrate.check.script import engines
 from tf1compat._migrate.check.script.consumers import Consumer, find_consumers
 from tf1compat._migrate.check.script.outcomes import Outcome, ScriptVerdict
@@ -156,15 +157,20 @@ class _Job:
     def _compare_sides(self, part: Part, old: OnQueues, new: OnTfData, limits: Limits) -> Verdict:
         """A new Session starts all else afresh, but not a generator behind a py_func."""
         types = {op.type for op in part.operations} | called_types(part.operations)
-        verdict = compare_sides(old, new, limits, self.tolerance)
-        if types & ops.PYTHON and not verdict.is_same:
-            try:
-                is_repeatable = compare_sides(old, old, limits, self.tolerance).is_same
-            except CannotCheck:
-                is_repeatable = False
-            if not is_repeatable:
-                raise CannotCheck(_KEEPS_STATE)
-        return verdict
+        against = functools.partial(compare_sides, old, limits=limits, tolerance=self.tolerance)
+        if not types & ops.PYTHON:
+            return against(new)
+        try:
+            verdict = against(new)
+        except NoBatch as error:  # The run in `try_out` did give one.
+            raise CannotCheck(_KEEPS_STATE) from error
+        if verdict.is_same:
+            return verdict
+        # A reader that an earlier run left in mid-epoch differs only the first time.
+        with contextlib.suppress(CannotCheck):
+            if against(old).is_same and not against(new).is_same:
+                return verdict
+        raise CannotCheck(_KEEPS_STATE)
 
 
 @contextlib.contextmanager

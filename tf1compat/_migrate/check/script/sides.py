@@ -17,7 +17,7 @@ from tf1compat._graph.function import Function
 from tf1compat._migrate.check import fetching, layout
 from tf1compat._migrate.check.determinism import PipelineGraph, PipelineInfo
 from tf1compat._migrate.check.fetching import Watcher
-from tf1compat._migrate.check.findings import CannotCheck, NewPipelineFailed
+from tf1compat._migrate.check.findings import CannotCheck, NewPipelineFailed, NoBatch
 from tf1compat._migrate.check.samples import Element, Sample, take_sample
 from tf1compat._migrate.check.script.consumers import Consumer
 from tf1compat._migrate.check.script.engines import CallCounter
@@ -151,7 +151,7 @@ class OnQueues:
         with self._session(None) as (session, _), fetching.running(session):
             first = next(_streams(self._part, session, _FIRST_SECONDS)[0], None)
         if first is None:
-            raise CannotCheck("the old pipeline ended before its first batch")
+            raise NoBatch("the old pipeline ended before its first batch")
 
     def _pipeline_graph(self) -> PipelineGraph:
         graph = v1.get_default_graph()
