@@ -109,8 +109,7 @@ def test_later_epochs_come_from_the_cache_with_the_same_seeded_values(build, key
     expected = old_path(build)
     with _config.override(cache=2**24):
         assert new_path(build) == expected
-    # Two threads that meet the same new key may both store it.
-    assert keys <= cache_usage.current().entries < 2 * keys
+    assert cache_usage.current().entries == keys
     assert held_after_release() == 0
 
 
@@ -122,6 +121,16 @@ def test_a_cache_that_is_too_small_keeps_what_fits_and_crops_the_rest_as_before(
     usage = cache_usage.current()
     assert usage.is_full and size / 2 < usage.most_held <= size
     assert {"fuse_jpeg_crop", "cache"} <= set(only_pipeline().passes)
+
+
+@pytest.mark.parametrize("as_list", [list, tf.Variable])
+def test_each_session_of_a_seeded_graph_stores_each_key_once(as_list):
+    tf.set_random_seed(1)
+    batch = tf.train.batch([decoded(listed(as_list(names()), epochs=None))], 2, dynamic_pad=True)
+    with _config.override(cache=2**24), started() as (first, _), started() as (last, _):
+        for _ in range(2 * COUNT):
+            np.testing.assert_array_equal(first.run(batch), last.run(batch))
+    assert cache_usage.current().entries == 2 * COUNT
 
 
 def test_all_sessions_share_the_size():

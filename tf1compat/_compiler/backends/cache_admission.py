@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import itertools
 import os
+import threading
 import time
 import weakref
 from collections.abc import Callable
@@ -23,26 +24,38 @@ _EXIT_SECONDS = 1.0
 
 
 class Admission:
-    """Decides whether a store may keep an entry. Racing threads can only change a pause."""
+    """Decides whether a store may keep an entry. Each key gets memory only once."""
 
     def __init__(self, limit: int) -> None:
         self._limit, self._refusals = limit, 0
         self._numbers = itertools.count(1)
-        self._reservations: dict[int, _Reservation] = {}
+        self._by_ticket: dict[int, _Reservation] = {}
+        self._by_fingerprint = weakref.WeakValueDictionary[int, _Reservation]()
+        # Guards all of the above. It is taken before the lock of `cache_usage`.
+        self._lock = threading.Lock()
 
-    def decide(self, size: np.ndarray) -> tuple[np.int64, np.ndarray, np.int64]:
-        """Reserves the memory of an entry, if there is room and its size is not 0.
+    def decide(
+        self, fingerprint: np.ndarray, size: np.ndarray
+    ) -> tuple[np.int64, np.ndarray, np.int64]:
+        """Reserves the memory of an entry, if there is room and its key has none yet.
+
+        Several threads may miss one key before the first of them has stored it. Of two keys with
+        the same fingerprint, the second is computed in every epoch.
 
         Returns:
             A new number for the entry, or 0 if it is refused; a ticket, which holds the memory for
             as long as it lives; and how many misses should pass before the next call.
         """
-        if size and cache_usage.reserve(int(size), self._limit):
-            self._refusals = 0
-            ticket = datasets.ticket_for(_Reservation(int(size)), self._reservations)
-            return np.int64(next(self._numbers)), ticket, np.int64(0)
-        self._refusals += bool(size)
-        return np.int64(0), np.zeros(1, np.int64), np.int64(min(self._refusals**3, _LONGEST_PAUSE))
+        with self._lock:
+            is_new = int(fingerprint) not in self._by_fingerprint
+            if is_new and cache_usage.reserve(int(size), self._limit):
+                self._refusals = 0
+                reservation = self._by_fingerprint[int(fingerprint)] = _Reservation(int(size))
+                ticket = datasets.ticket_for(reservation, self._by_ticket)
+                return np.int64(next(self._numbers)), ticket, np.int64(0)
+            self._refusals += is_new
+            pause = min(self._refusals**3, _LONGEST_PAUSE)
+        return np.int64(0), np.zeros(1, np.int64), np.int64(pause)
 
 
 class _Reservation:

@@ -119,6 +119,11 @@ class _Store:
         self._entries = Table(tf.int64, tf.variant)
         # Its one value is the number of misses to let pass before asking for memory again.
         self._pause = Table(tf.int64, tf.int64)
+        # All Sessions ask one `Admission`, but each has its own tables, and so draws its own salt.
+        with tf.init_scope(), tf.device("/cpu:0"):
+            self._salt = tf.raw_ops.RandomUniformInt(
+                shape=tf.constant([], tf.int32), minval=_integer(0), maxval=_integer(tf.int64.max)
+            )
         self._admission = Admission(_config.current().cache)
         self._gate = ExitGate()
 
@@ -144,10 +149,11 @@ class _Store:
         return values
 
     def _offer(self, key: tf.Tensor, values: list[tf.Tensor], unkept: tf.Tensor) -> tf.Tensor:
-        # Another thread may have stored the key meanwhile.
-        is_new = tf.equal(self._numbers.find(key, _integer(_ABSENT)), _ABSENT)
-        size = entry_bytes(key, values) * tf.cast(is_new, tf.int64)
-        number, ticket, pause = numpy_function(self._admission.decide, [size], [tf.int64] * 3)
+        fingerprint = tf.bitwise.bitwise_xor(
+            tf.strings.to_hash_bucket_fast(key, tf.int64.max), self._salt
+        )
+        request = [fingerprint, entry_bytes(key, values)]
+        number, ticket, pause = numpy_function(self._admission.decide, request, [tf.int64] * 3)
         number.set_shape([])
         ticket.set_shape([1])
         pause.set_shape([])
