@@ -28,6 +28,7 @@ _CALLED = {
     "eager_tensor": "python.framework.ops:_EagerTensorBase",
     "fetch_handler": "python.client.session:_FetchHandler",
     "interleave": "python.data.ops.interleave_op:_ParallelInterleaveDataset",
+    "is_deterministic": "python.framework.config:is_op_determinism_enabled",
     "kernels": "python.framework.kernels:get_registered_kernels_for_op",
     "map": "python.data.ops.map_op:_MapDataset",
     "operation_name": "python.client.pywrap_tf_session:TF_OperationName",

@@ -7,8 +7,10 @@ epoch, so one is worth as much as another, and an eviction would only add work.
 from __future__ import annotations
 
 import functools
+import secrets
 from collections.abc import Callable, Hashable, Sequence
 
+import numpy as np
 import tensorflow.compat.v2 as tf
 
 from tf1compat import _config
@@ -119,11 +121,7 @@ class _Store:
         self._entries = Table(tf.int64, tf.variant)
         # Its one value is the number of misses to let pass before asking for memory again.
         self._pause = Table(tf.int64, tf.int64)
-        # All Sessions ask one `Admission`, but each has its own tables, and so draws its own salt.
-        with tf.init_scope(), tf.device("/cpu:0"):
-            self._salt = tf.raw_ops.RandomUniformInt(
-                shape=tf.constant([], tf.int32), minval=_integer(0), maxval=_integer(tf.int64.max)
-            )
+        self._salt = _salt()
         self._admission = Admission(_config.current().cache)
         self._gate = ExitGate()
 
@@ -167,6 +165,18 @@ class _Store:
             return entry
 
         return datasets.replace_if(number > 0, unkept, keep)
+
+
+def _salt() -> tf.Tensor:
+    """A number that differs for each Session: all ask one `Admission`, but each has its own tables.
+
+    Python draws it, because `enable_op_determinism` forbids a random op with no seed.
+    """
+    with tf.init_scope(), tf.device("/cpu:0"):
+        if tf.executing_eagerly():
+            return _integer(0)
+        salt = numpy_function(lambda: np.int64(secrets.randbits(63)), [], tf.int64)
+        return tf.reshape(salt, [])
 
 
 def _entry(values: Sequence[tf.Tensor], ticket: tf.Tensor) -> tf.Tensor:

@@ -15,10 +15,10 @@ from tf1compat._compiler.backends.program import Program
 from tf1compat._compiler.driver import Output, Outputs
 from tf1compat._compiler.frontend.network import Network
 from tf1compat._compiler.frontend.planner import Planner
-from tf1compat._diagnostics.log import logger
+from tf1compat._diagnostics.log import logger, warn_once
 from tf1compat._diagnostics.reasons import Unsupported
 from tf1compat._graph import ops
-from tf1compat._tf import graphs
+from tf1compat._tf import graphs, private
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,11 +97,22 @@ def _build(
 ) -> Compilation:
     plans = {queue: output.plan for queue, output in outputs.items()}
     pools = [queue for queue, delivery in deliveries.items() if delivery.shuffles_in_buffer]
-    kind = ProfiledProgram if _config.current().profile else Program
-    program = kind(plans, pools, target.most_threads)
+    program = _program_class()(plans, pools, target.most_threads)
     owner = "a graph of their own" if program.is_private else "the script's graph, for its state"
     logger.debug("the datasets are built in %s", owner)
     return Compilation(program, outputs, deliveries)
+
+
+def _program_class() -> type[Program]:
+    if not _config.current().profile:
+        return Program
+    if not private.lookup("is_deterministic")():
+        return ProfiledProgram
+    warn_once(
+        "--profile measures only the wait for input, because TensorFlow's op determinism forbids "
+        "clocks in a dataset. Turn that off to see stages and ops. [deterministic-profile]"
+    )
+    return Program
 
 
 def _check_python(root: plan.Plan, most_threads: int | None) -> None:
