@@ -60,6 +60,36 @@ def test_it_outlasts_a_reset_of_the_default_graph(names):
     assert labels(dataset) == list(range(8))
 
 
+@pytest.mark.parametrize("branches", [1, 2])
+def test_an_iterator_outlasts_a_garbage_collection(names, branches):
+    def flipped(queue):
+        image = tf.image.decode_jpeg(tf.read_file(queue.dequeue()), 3)
+        return [tf.image.random_flip_left_right(tf.image.resize_images(image, [8, 8]))]
+
+    def build():
+        queue = tf.train.string_input_producer(names, 2)
+        return tf.train.batch_join([flipped(queue) for _ in range(branches)], 4)
+
+    batches = iter(tf1compat.to_dataset(build, cache="8M"))
+    gc.collect()
+    assert len(list(batches)) == 4
+
+
+def test_a_dataset_built_in_a_function_gives_its_memory_back(names):
+    def held():
+        gc.collect()
+        tf.constant(np.zeros(1))  # TensorFlow lets go of an array at its next call.
+        return cache_usage.current().held
+
+    def count():
+        return tf1compat.to_dataset(crops, names, cache="8M").reduce(0, lambda total, _: total + 1)
+
+    before, stored, function = held(), cache_usage.current().entries, tf.function(count)
+    assert function() == 4 and cache_usage.current().entries == stored + 8
+    del function
+    assert any(held() <= before for _ in range(20))
+
+
 def test_it_calls_no_python_once_the_interpreter_exits(names, monkeypatch):
     at_exit = []
     monkeypatch.setattr("atexit.register", lambda *call: at_exit.append(functools.partial(*call)))

@@ -78,8 +78,11 @@ class ExitGate:
                 name = f"tf1compat_calls_{id(self)}"
                 self._calls = tf.raw_ops.VarHandleOp(dtype=tf.int64, shape=[], shared_name=name)
                 tf.raw_ops.AssignVariableOp(resource=self._calls, value=np.int64(0))
-                # It owns the py_func, and Keras' `clear_session` would let go of it.
+                # On older TensorFlow the outermost graph owns the py_func, and Keras'
+                # `clear_session` would let go of it. A function's graph would keep the entries.
                 self._graph = tf.compat.v1.get_default_graph()
+                while self._graph.building_function:
+                    self._graph = self._graph.outer_graph
                 atexit.register(self._close, os.getpid())
 
     def replace_if(

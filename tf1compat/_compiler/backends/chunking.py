@@ -108,7 +108,10 @@ def with_specs(dataset: Dataset, specs: Any) -> Dataset:
     """The same dataset under another description of its elements, at no cost per element."""
     if dataset.element_spec == specs:
         return dataset
-    return tf.data.experimental.from_variant(tf.data.experimental.to_variant(dataset), specs)
+    result = tf.data.experimental.from_variant(tf.data.experimental.to_variant(dataset), specs)
+    # The Python object owns the dataset's functions, and they own their py_funcs.
+    result.tf1compat_source = dataset
+    return result
 
 
 def _no_rows(spec: tf.TensorSpec) -> tf.Tensor:
