@@ -11,6 +11,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.autograph.pyct import transpiler
 
 import tf1compat
 from tests.files import example, write_lines, write_records
@@ -247,3 +248,22 @@ def test_an_op_without_a_vector_form_gives_each_row_the_value_that_it_gives_alon
 
     alone = [tf.math.log1p(float(number)).numpy() for number in range(40)]
     assert np.concatenate(list(tf1compat.to_dataset(input_fn))).tolist() == alone
+
+
+def test_autograph_does_not_rewrite_the_compiler_inside_a_tf_function(monkeypatch):
+    seen, stock = set(), transpiler.GenericTranspiler.transform
+
+    def transform(self, function, context):
+        seen.add(function.__module__)
+        return stock(self, function, context)
+
+    def input_fn():
+        return tf.train.batch([tf.train.range_input_producer(4, 1).dequeue()], 1)
+
+    @tf.function
+    def total():
+        return tf1compat.to_dataset(input_fn).reduce(0, lambda so_far, batch: so_far + batch[0])
+
+    monkeypatch.setattr(transpiler.GenericTranspiler, "transform", transform)
+    assert total() == 6
+    assert __name__ in seen and not [name for name in seen if name.startswith("tf1compat._")]

@@ -26,6 +26,7 @@ from tf1compat.data._positions import is_format1, marked, resumable
 _BATCHES_AHEAD = 2
 
 
+@tf.autograph.experimental.do_not_convert
 def dataset_of(
     input_fn: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> tf.data.Dataset:
