@@ -22,8 +22,11 @@ from tf1compat.data._files import BLOCK_BYTES
 _FEWEST_OPS = 12
 # Costly rows are worked on this far ahead, so that the cores stay busy while a batch is copied.
 _WINDOW_PER_CORE, _WINDOW_BYTES = 8, 2**22
-# Each chunk in progress takes a few MiB, and this many are faster than any consumer.
-_MOST_CHUNKS = 8
+# On few cores, that many rows are done long before a batch has reached the Session.
+_SMALLEST_WINDOW = 64
+# Each chunk in progress takes a few MiB, and this many are faster than any consumer. With
+# fewer than the fewest, the cores wait whenever the consumer does.
+_FEWEST_CHUNKS, _MOST_CHUNKS = 4, 8
 
 
 def parallelize(pipeline: Plan) -> Plan:
@@ -71,17 +74,24 @@ def _on_all_cores(stage: plan.Map) -> plan.Map:
         threads = 1
     elif stage.vectorized:
         # Never one thread, so that a checkpoint can move to any machine.
-        threads = min(max(cores(), 2), _MOST_CHUNKS)
+        threads = min(max(cores(), _FEWEST_CHUNKS), _MOST_CHUNKS)
     else:
         # Rows leave in order, so some slack keeps the cores busy behind a slow one.
         threads = max(2 * cores(), stage.threads if "ReadFile" in function.kinds else 1)
         # Each thread holds a row, and TF1 held no more than these.
         held = stage.capacity + stage.threads
         threads = min(threads, held)
-        rows = _WINDOW_BYTES // shapes.guess_bytes(stage.specs)
-        window = min(rows, _WINDOW_PER_CORE * cores(), held) if _is_costly(function) else 1
+        window = min(_window(stage), held) if _is_costly(function) else 1
         stage = dataclasses.replace(stage, window=window) if window > threads else stage
     return stage if threads == stage.threads else dataclasses.replace(stage, threads=threads)
+
+
+def _window(stage: plan.Map) -> int:
+    """How many rows to work on ahead. Each holds its input or its result."""
+    size = max(shapes.guess_bytes(stage.specs), shapes.known_bytes(stage.input) or 0)
+    # The rows of a function with control flow take turns, so they all hold what is in between.
+    smallest = _SMALLEST_WINDOW if stage.function.is_flat else 1
+    return min(_WINDOW_BYTES // size, max(_WINDOW_PER_CORE * cores(), smallest))
 
 
 def _is_ordered_op(op: tf.Operation, threads: int) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.files import write_bytes
+from tests.files import write_bytes, write_records
 from tests.parity.pipelines import files, indices
 from tests.unit.compiler.plans import planned, stages
 from tf1compat._compiler import plan
@@ -28,6 +28,18 @@ def decoded():
 @pytest.mark.parametrize(("capacity", "expected"), [(32, 8), (2, 3)])
 def test_decoding_gets_two_threads_a_core_within_the_capacity(capacity, expected):
     assert threads(decoded(), capacity=capacity) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("record_bytes", "capacity", "has_cond", "expected"),
+    [(99, 500, False, 64), (99, 19, False, 20), (99, 500, True, 32), (2**18 - 99, 500, False, 16)],
+)
+def test_the_window_is_limited_by_memory_and_capacity(record_bytes, capacity, has_cond, expected):
+    names = files([write_records("a", [bytes(record_bytes)] * 2)])
+    image = tf.image.decode_png(tf.TFRecordReader().read(names)[1], 3)
+    row = tf.cond(image[0, 0, 0] > 0, lambda: image, lambda: image // 2) if has_cond else image
+    tf.train.batch([tf.reshape(row, [4, 4, 3])], 2, capacity=capacity)
+    assert stages(parallelize(planned()), plan.Map)[-1].window == expected
 
 
 def test_cheap_work_gets_one_thread():
