@@ -25,7 +25,16 @@ def seeded(name):
     return build
 
 
-@pytest.mark.parametrize("name", PIPELINES)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "csv_arithmetic",
+        "python_source_on_threads",
+        "tables_and_variables",
+        "shuffled_on_threads",
+        "joined_readers",
+    ],
+)
 def test_tf_data_gives_what_the_queues_give(name):
     comparable = PIPELINES[name][1]
     expected = old_path(seeded(name))
